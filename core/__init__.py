@@ -1,0 +1,1 @@
+"""The models: text and arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Language models, and the verbs that serve any of them."""

@@ -1,0 +1,1 @@
+"""Strings, tokenizers and vocabularies."""
