@@ -1,0 +1,1 @@
+"""Priors under which a model grows with its data."""
