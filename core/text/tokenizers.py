@@ -101,7 +101,7 @@ def _split_words(
                 continue
             point, following = decode(data, start)
             kind = classes[point]
-            if kind == SPACE or kind == LINE_BREAK:
+            if kind in (SPACE, LINE_BREAK):
                 if (closing or kind == LINE_BREAK) and token > sentences[sentence]:
                     sentence += 1
                     sentences[sentence] = token

@@ -29,10 +29,10 @@ def _class_at(classes: Bytes, data: Bytes, position: int, limit: int) -> int:
 @inlined
 def _joins(before: int, point: int, after: int) -> bool:
     """Whether a character between two classes is part of a word: don't, well-known, a@b.org, 1,000, 12:30."""
-    if before == DIGIT and after == DIGIT and (point == _COMMA or point == _COLON or point == _SLASH):
+    if before == DIGIT and after == DIGIT and (point in (_COMMA, _COLON, _SLASH)):
         return True
-    apostrophe = point == _APOSTROPHE or point == _CURLY_APOSTROPHE or point == _MIDDLE_DOT
-    return after <= DIGIT and (apostrophe or point == _HYPHEN or point == _FULL_STOP or point in (_AT, _AMPERSAND))
+    apostrophe = point in (_APOSTROPHE, _CURLY_APOSTROPHE, _MIDDLE_DOT)
+    return after <= DIGIT and (apostrophe or point in (_HYPHEN, _FULL_STOP) or point in (_AT, _AMPERSAND))
 
 
 @inlined
