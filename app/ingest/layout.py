@@ -1,0 +1,134 @@
+"""Where a table's header is and what parts its cells, judged from its first rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from wordprior.app.ingest.hints import Hints
+from wordprior.app.ingest.roles import KNOWN_NAMES, ROLES, is_number, simplified
+from wordprior.core.errors import InputError
+
+NO_DELIMITER = "\x1f"
+"""For a table of one column, whose commas are text."""
+_TITLE_ROWS = 30
+_SAMPLE_ROWS = 120
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    names: list[str]
+    """A name for each cell of a row. It is empty where the header gives none."""
+    title_rows: int
+    skipped_lines: int
+    """The lines before the first row of data."""
+    has_header: bool
+    padded: bool
+    """Whether a space follows each delimiter."""
+
+
+class _Row(NamedTuple):
+    cells: list[str]
+    last_line: int
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def layout_of(sample: str, hints: Hints, usual_delimiter: str, remembered: dict[str, str]) -> Layout | None:
+    """None if the table is empty."""
+    asked = [getattr(hints, f"{role}_field") for role in ROLES]
+    known = KNOWN_NAMES | {simplified(name) for name in (*asked, *remembered.values()) if name}
+    declared = re.match(r'"?sep=([\t -~])"?\n', sample)  # Excel's way to name the delimiter
+    if declared:
+        sample = sample[declared.end() - 1 :]
+    given = hints.delimiter or (declared[1] if declared else None)
+    choices = [given if len(given) == 1 else "\t"] if given else list(dict.fromkeys(usual_delimiter + ",;\t|"))
+    parsed = {delimiter: _rows(sample, delimiter, hints.quotes) for delimiter in choices}
+    delimiter = max(choices, key=lambda choice: _regularity(parsed[choice], known))
+    rows = parsed[delimiter]
+    if not any(row.filled for row in rows):
+        return None
+
+    if hints.header_row is None:
+        index = _header_index(rows, known)
+        has_header = _names_columns(rows[index:], known)
+    elif hints.header_row > len(rows) or (hints.header_row and not rows[hints.header_row - 1].filled):
+        raise InputError(f"`header_row` is {hints.header_row}, but that row is empty.")
+    else:
+        index, has_header = max(hints.header_row - 1, 0), hints.header_row > 0
+    cells = rows[index].cells if has_header else [""] * _usual_width(rows[index:])
+    above = rows[index - 1].last_line if index else 0
+    return Layout(
+        delimiter if len(cells) > 1 else NO_DELIMITER,
+        [" ".join(cell.split()) for cell in cells],
+        sum(row.filled > 0 for row in rows[:index]),
+        rows[index].last_line if has_header else above,
+        has_header,
+        len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:]) and not cells[0].startswith(" "),
+    )
+
+
+def _rows(sample: str, delimiter: str, quotes: bool | None) -> list[_Row]:
+    quoting = csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL
+    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, quoting=quoting)
+    return [_Row(cells, reader.line_num) for cells in islice(reader, _SAMPLE_ROWS)]
+
+
+def _recognized(row: _Row, known: frozenset[str]) -> int:
+    return len({simplified(cell.strip(' "')) for cell in row.cells if len(cell) < 200} & known)
+
+
+def _usual_width(rows: list[_Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if row.filled)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _regularity(rows: list[_Row], known: frozenset[str]) -> tuple[int, float]:
+    """The right delimiter brings out familiar names, and gives the rows one width."""
+    width = _usual_width(rows)
+    filled = [row for row in rows if row.filled]
+    names = max((_recognized(row, known) for row in rows[:_TITLE_ROWS] if len(row.cells) == width > 1), default=0)
+    share = sum(len(row.cells) == width for row in filled) / len(filled) if width > 1 else 0
+    return names, share
+
+
+def _header_index(rows: list[_Row], known: frozenset[str]) -> int:
+    width = _usual_width(rows)
+    usual = Counter(row.filled for row in rows if row.filled).most_common(1)[0][0]
+    first = next(index for index, row in enumerate(rows) if row.filled)
+    top = list(enumerate(rows[: first + _TITLE_ROWS]))[first:]
+    full = next((index for index, row in top if row.filled * 2 > usual and len(row.cells) >= width), first)
+    # A title can be as wide as the table. Then familiar names below it, or a gap, give the header away.
+    for index, row in top:
+        names = _recognized(row, known)
+        after_gap = index > first and not rows[index - 1].filled
+        if names >= 2 or (names and (index == full or after_gap) and row.filled * 2 >= usual):
+            return index
+    alone = [index for index, row in top[: full - first] if _recognized(row, known) and row.filled == 1]
+    if alone and not _names_columns(rows[full:], known, surely=True):
+        return alone[0]  # such as `,text`, or `text` above lines with commas in them
+    below = [index for index, row in top if index > full + 1 and row.filled >= usual and not rows[index - 1].filled]
+    if below and not any(row.filled for row in rows[full + 1 : below[0]]):
+        return below[0] if _names_columns(rows[below[0] :], known, surely=True) else full
+    if full > first and len(rows[first].cells) == 1 and not _names_columns(rows[full:], known):
+        return first if full == first + 1 else full
+    return full
+
+
+def _names_columns(rows: list[_Row], known: frozenset[str], surely: bool = False) -> bool:
+    """Whether the first row is a header. In doubt it is, unless `surely`."""
+    header, body = rows[0].cells, [row.cells for row in rows[1:] if len(row.cells) == len(rows[0].cells)]
+    if _recognized(rows[0], known) or (len(header) > 1 and header == [str(number) for number in range(len(header))]):
+        return True
+    columns = [(name.strip(), [cells[index] for cells in body]) for index, name in enumerate(header) if name.strip()]
+    if any(values and not is_number(name) and all(map(is_number, values)) for name, values in columns):
+        return True
+    for name, values in columns:
+        sentence = (len(name.split()) > 2 and name[-1] in ".!。") or (len(name.split()) > 7 and name[-1] not in "?:)")
+        if is_number(name) or name in values or sentence:
+            return False
+    return not surely
