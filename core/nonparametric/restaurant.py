@@ -95,7 +95,7 @@ def _log_rising(tally: Tally, start: float, step: float) -> float:
 
 def sample_discount(census: Census, discount: float, concentration: float, random: np.random.Generator) -> float:
     """One step of a Markov chain on the discount's posterior, under a uniform prior."""
-    return _slice_sample(lambda value: log_likelihood(census, value, concentration), discount, 0, 1, random)
+    return slice_sample(lambda value: log_likelihood(census, value, concentration), discount, 0, 1, random)
 
 
 def sample_concentration(census: Census, discount: float, concentration: float, random: np.random.Generator) -> float:
@@ -105,10 +105,10 @@ def sample_concentration(census: Census, discount: float, concentration: float, 
         value = math.exp(logarithm)
         return log_likelihood(census, discount, value) - value + logarithm
 
-    return math.exp(_slice_sample(log_density, math.log(concentration), *LOG_CONCENTRATION_RANGE, random))
+    return math.exp(slice_sample(log_density, math.log(concentration), *LOG_CONCENTRATION_RANGE, random))
 
 
-def _slice_sample(
+def slice_sample(
     log_density: Callable[[float], float], present: float, low: float, high: float, random: np.random.Generator
 ) -> float:
     """Draws under the density's graph, from an interval that shrinks toward the present point (Neal 2003)."""
