@@ -1,0 +1,1 @@
+"""Hidden Markov models and taggers, and the trellis that serves them all."""

@@ -1,0 +1,134 @@
+"""The best paths through a trellis of logarithms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordprior.core.arrays import Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s
+from wordprior.core.kernels import inlined, kernel
+from wordprior.core.parallel import in_parallel
+from wordprior.core.sequence.trellis import Trellis, extent_of, unsigned
+
+
+class Paths(NamedTuple):
+    choices: Int32Matrix
+    """By rank and position."""
+    scores: Float64Matrix
+    """By sequence and rank; −∞ where the sequence has no more paths."""
+
+
+def best_paths(trellis: Trellis, k: int = 1, margin: float = np.inf) -> Paths:
+    """The k best paths of each sequence. A node that trails its layer's best by over `margin` is not extended."""
+    paths = Paths(np.zeros((k, len(trellis.choices)), np.int32), np.full((len(trellis.sequences) - 1, k), -np.inf))
+
+    def decode(share: tuple[int, int]) -> None:
+        extent = extent_of(trellis, *share)
+        best, layers = extent.room_for_all_layers(), np.empty(extent.positions + 2, np.int64)
+        _decode(trellis, *share, margin, best, layers, *paths)
+
+    in_parallel(decode, trellis.shares())
+    return paths
+
+
+def exact_margin(transitions: Float64Matrix) -> float:
+    """The most that one edge can gain on another into the same node. No node further behind can catch up."""
+    return float(np.ptp(transitions, axis=0).max()) + 1e-6 if np.isfinite(transitions).all() else np.inf
+
+
+@kernel
+def _fill(trellis: Trellis, start: int, end: int, margin: float, best: Float64s, layers: Int64s) -> None:
+    """best(node) = node weight + max over sources of best(source) + edge weight. Layer 0 is the origin."""
+    nodes, edges = trellis.nodes, trellis.edges
+    best[0], layers[0], layers[1], leader = 0.0, 0, 1, 0.0
+    for position in range(start, end):
+        groups, choices = trellis.groups[position], unsigned(trellis.choices[position])
+        before, here = layers[position - start], layers[position - start + 1]
+        layers[position - start + 2] = here + groups * trellis.choices[position]
+        edge_at, node_at = unsigned(trellis.edge_at[position]), unsigned(trellis.node_at[position])
+        floor, leader = leader - margin, -np.inf
+        for group in range(groups):
+            target = unsigned(here) + unsigned(group) * choices
+            for choice in range(choices):
+                best[target + choice] = -np.inf
+            source = group
+            while source < here - before:
+                score, row = best[unsigned(before + source)], edge_at + unsigned(source) * choices
+                if score > floor:
+                    for choice in range(choices):
+                        offered, held = score + edges[row + choice], best[target + choice]
+                        best[target + choice] = offered if offered > held else held
+                source += groups
+            for choice in range(choices):
+                score = best[target + choice] + nodes[node_at + choice]
+                best[target + choice] = score
+                leader = score if score > leader else leader
+
+
+@inlined
+def _enqueue(scores: Float64s, detours: Int64s, rank: int, score: float, position: int, node: int) -> None:
+    """Files a detour from path `rank` among the paths still to be traced, which stay sorted."""
+    slot = len(scores) - 1
+    while slot > rank + 1 and scores[slot - 1] < score:
+        scores[slot] = scores[slot - 1]
+        for column in range(3):
+            detours[slot, column] = detours[slot - 1, column]
+        slot -= 1
+    scores[slot] = score
+    detours[slot, 0], detours[slot, 1], detours[slot, 2] = rank, position, node
+
+
+@kernel
+def _trace(
+    trellis: Trellis,
+    start: int,
+    end: int,
+    best: Float64s,
+    layers: Int64s,
+    scores: Float64s,
+    detours: Int64s,
+    paths: Int32s,
+) -> None:
+    """Walks back from the end. Each later path follows a better one, takes one detour, and then the best way back."""
+    edges, k = trellis.edges, len(scores)
+    last_layer = layers[end - start]
+    for node in range(layers[end - start + 1] - last_layer):
+        if best[last_layer + node] > scores[k - 1]:
+            _enqueue(scores, detours, -1, best[last_layer + node], end - 1, node)
+    for rank in range(k):
+        if not scores[rank] > -np.inf or start == end:
+            break
+        parent, turn, node = detours[rank, 0], detours[rank, 1], detours[rank, 2]
+        for position in range(turn + 1, end):
+            paths[rank, position] = paths[parent, position]
+        for position in range(turn, start - 1, -1):
+            groups, choices = trellis.groups[position], trellis.choices[position]
+            group = node // choices if groups > 1 else 0
+            paths[rank, position] = node - group * choices
+            before, column = layers[position - start], trellis.edge_at[position] + paths[rank, position]
+            width, highest, node = layers[position - start + 1] - before, -np.inf, group
+            for source in range(group, width, groups):
+                score = best[unsigned(before + source)] + edges[unsigned(column + source * choices)]
+                if score > highest:
+                    highest, node = score, source
+            for source in range(group, width if rank + 1 < k else 0, groups):
+                score = scores[rank] - (highest - (best[before + source] + edges[column + source * choices]))
+                if source != node and score > scores[k - 1]:
+                    _enqueue(scores, detours, rank, score, position - 1, source)
+
+
+@kernel
+def _decode(
+    trellis: Trellis,
+    first: int,
+    last: int,
+    margin: float,
+    best: Float64s,
+    layers: Int64s,
+    paths: Int32Matrix,
+    scores: Float64Matrix,
+) -> None:
+    detours = np.empty((len(paths), 3), np.int64)
+    for sequence in range(first, last):
+        start, end = trellis.sequences[sequence], trellis.sequences[sequence + 1]
+        _fill(trellis, start, end, margin, best, layers)
+        _trace(trellis, start, end, best, layers, scores[sequence], detours, paths)
