@@ -7,16 +7,20 @@ whole block before the next one reads. `logprob_after` is the plain way, for ker
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordprior.core.arrays import Float64s, Int32Matrix, Int32s
 from wordprior.core.kernels import inlined, kernel, prefetch
-from wordprior.core.language.ngram.trie import NARROW, Nodes, Trie, home_slot, next_slot, successor
+from wordprior.core.language.ngram.lanes import LANES, first_lane
+from wordprior.core.language.ngram.trie import MAX_ORDER, NARROW, Nodes, Trie, home_slot, successor
 from wordprior.core.language.stream import BEGIN, END
 from wordprior.core.parallel import in_parallel
 from wordprior.core.text.vocabulary import ABSENT
 
 BLOCK = 512
 CHUNK = 1 << 18
+
+Unsigned = NDArray[np.uint32]
 
 
 @inlined
@@ -60,62 +64,54 @@ def logprobs_after(nodes: Nodes, order: int, history: Int32s, words: Int32s, log
 
 
 @kernel
-def _find_block(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s) -> None:
-    """`successor` of each context, which may be ABSENT, and wanted word."""
+def _find_block(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, scratch: Unsigned) -> None:
+    """`successor` of each context and wanted word. Unsigned indices spare numba its test for negative ones."""
     words, _, firsts, _, slots = nodes
-    asked, wide, homes = (
-        np.empty(len(wanted), np.int32),
-        np.empty(len(wanted), np.int32),
-        np.empty(len(wanted), np.int64),
-    )
-    asks = narrows = wides = 0
+    narrow, wide, starts, widths, homes = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    narrows = wides = np.uint64(0)
     for query in range(len(wanted)):
-        prefetch(firsts, max(contexts[query], 0))
-        found[query], asked[asks] = ABSENT, query
-        asks += contexts[query] != ABSENT
-    narrow = asked
-    for index in range(asks):
-        query = narrow[narrows] = wide[wides] = asked[index]
-        width = firsts[contexts[query] + 1] - firsts[contexts[query]]
-        narrows += 0 < width <= NARROW
-        wides += width > NARROW
-    for index in range(wides):
-        homes[index] = home_slot(len(slots), contexts[wide[index]], wanted[wide[index]])
-        prefetch(slots, homes[index])
-    for index in range(narrows):
-        prefetch(words, firsts[contexts[narrow[index]]])
-        prefetch(words, firsts[contexts[narrow[index]] + 1] - 1)
-    for index in range(wides):
-        query, slot = wide[index], homes[index]
-        first, last = firsts[contexts[query]], firsts[contexts[query] + 1]
-        while (slots[slot] != ABSENT) & ((slots[slot] < first) | (slots[slot] >= last)):
-            slot = next_slot(len(slots), slot)
-        found[query] = slots[slot]
-        prefetch(words, slots[slot])
-    for index in range(narrows):
-        query = narrow[index]
-        node, last, word = np.int64(firsts[contexts[query]]), firsts[contexts[query] + 1] - 1, wanted[query]
-        for step in (NARROW // 2, NARROW // 4, NARROW // 8):
-            node += step * (words[min(node + step, last)] <= word)
-        node = min(node, last)
-        found[query] = node if words[node] == word else ABSENT
-    for index in range(wides):
-        query = wide[index]
-        if (found[query] != ABSENT) & (words[found[query]] != wanted[query]):  # a sibling came first in the table
+        context = np.uint32(contexts[query])
+        starts[query], widths[query] = firsts[context], firsts[context + np.uint32(1)] - firsts[context]
+        narrow[narrows] = wide[wides] = query
+        narrows += np.uint64(widths[query] <= NARROW)
+        wides += np.uint64(widths[query] > NARROW)
+    for query in wide[:wides]:
+        homes[query] = home_slot(len(slots), contexts[query], wanted[query])
+        prefetch(slots, homes[query])
+    for query in narrow[:narrows]:
+        prefetch(words, starts[query])
+        prefetch(words, starts[query] + NARROW - 1)
+    for query in wide[:wides]:
+        lane = first_lane(slots, homes[query], starts[query], widths[query])
+        found[query] = slots[np.uint64(homes[query] + lane % LANES)] | -(lane // LANES)
+        prefetch(words, found[query])
+    for query in narrow[:narrows]:
+        place = first_lane(words, starts[query], wanted[query], 1) // 2  # logprobs lie between, but are negative
+        found[query] = starts[query] + place | -np.int64(place >= widths[query])
+    for query in wide[:wides]:
+        is_missing, is_full = found[query] == ABSENT, slots[np.uint64(homes[query] + LANES - 1)] != ABSENT
+        is_sibling = words[np.uint64(found[query] + is_missing)] != wanted[query]
+        if (is_missing & is_full) | (~is_missing & is_sibling):
             found[query] = successor(nodes, contexts[query], wanted[query])
 
 
 @kernel
-def _find_blocks(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s) -> None:
+def _find_blocks(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, scratch: Unsigned) -> None:
     for start in range(0, len(wanted), BLOCK):
         end = start + BLOCK
-        _find_block(nodes, contexts[start:end], wanted[start:end], found[start:end])
+        for context in contexts[start:end]:
+            prefetch(nodes.firsts, context)
+        _find_block(nodes, contexts[start:end], wanted[start:end], found[start:end], scratch)
+
+
+def _scratch(queries: int) -> Unsigned:
+    return np.empty((5, min(queries, BLOCK) + MAX_ORDER), np.uint32)
 
 
 def find_all(trie: Trie, contexts: Int32s, words: Int32s) -> Int32s:
-    """The node that extends each context by a word. Where there is none, or the context is ABSENT, it is ABSENT."""
+    """The node that extends each context by a word, or ABSENT."""
     found = np.empty(len(words), np.int32)
-    _find_blocks(trie.nodes, contexts, np.ascontiguousarray(words), found)
+    _find_blocks(trie.nodes, contexts, np.ascontiguousarray(words), found, _scratch(len(words)))
     return found
 
 
@@ -149,45 +145,61 @@ class Paths(NamedTuple):
     ngrams: Int32Matrix
 
 
-@kernel
-def _match(nodes: Nodes, ids: Int32s, contexts: Int32Matrix, ngrams: Int32Matrix) -> None:
-    """Fills the first columns of a `Paths`, taking the ids to begin a sentence."""
-    asked = np.empty(len(ids), np.int32)
-    for token in range(len(ids)):
-        contexts[0, token], ngrams[0, token] = ABSENT, ids[token]
-    for length in range(1, len(ngrams)):
-        context = opening = BEGIN if length == 1 else ABSENT
-        shorter, these = ngrams[length - 1], contexts[length]
-        for token in range(len(ids)):
-            these[token] = context
-            asked[token] = ABSENT if shorter[token] == ABSENT else context  # an n-gram is no commoner than its suffix
-            context = opening if ids[token] == END else shorter[token]
-        _find_block(nodes, asked, ids, ngrams[length])
-
-
 def paths_of(trie: Trie, ids: Int32s) -> Paths:
-    contexts, ngrams = np.empty((2, trie.order, len(ids)), np.int32)
-    block = np.empty((2, trie.order, 2 * BLOCK + trie.order), np.int32)
-    for start in range(0, len(ids), 2 * BLOCK):
-        lead, end = min(start, trie.order - 1), min(start + 2 * BLOCK, len(ids))
-        _match(trie.nodes, ids[start - lead : end], block[0], block[1])
-        contexts[:, start:end], ngrams[:, start:end] = block[:, :, lead : lead + end - start]
+    contexts, ngrams = np.full((2, trie.order, len(ids)), ABSENT, np.int32)
+    ngrams[0] = ids
+    for length in range(1, trie.order):
+        contexts[length, 1:] = ngrams[length - 1, :-1]
+        contexts[length, :1] = contexts[length, 1:][ids[:-1] == END] = BEGIN if length == 1 else ABSENT
+        asked = np.flatnonzero((contexts[length] != ABSENT) & (ngrams[length - 1] != ABSENT))
+        ngrams[length, asked] = find_all(trie, contexts[length, asked], ids[asked])
     return Paths(contexts, ngrams)
 
 
-@kernel
-def score(nodes: Nodes, order: int, ids: Int32s, logprobs: Float64s) -> None:
+def logprobs_of(trie: Trie, ids: Int32s) -> Float64s:
     """Each token's logprob: that of its longest n-gram, plus the back-offs of the contexts longer than that one's."""
-    _, stored, _, backoffs, _ = nodes
-    width = min(len(ids), BLOCK) + order
-    contexts, ngrams = np.empty((order, width), np.int32), np.empty((order, width), np.int32)
+    scratch, logprobs = _scratch(len(ids)), np.empty(len(ids))
+    lists, sums = np.empty((4, scratch.shape[1]), np.int32), np.empty(scratch.shape[1])
+    _score(trie.nodes, trie.order, ids, logprobs, scratch, lists, sums)
+    return logprobs
+
+
+@kernel
+def _score(
+    nodes: Nodes, order: int, ids: Int32s, logprobs: Float64s, scratch: Unsigned, lists: Int32Matrix, sums: Float64s
+) -> None:
+    """Each order looks only for the n-grams whose context and suffix it found at the one before.
+
+    A token is charged its context's back-off in advance; if its n-gram is then found, that logprob replaces the sum.
+    """
+    _, stored, firsts, backoffs, _ = nodes
+    tokens, contexts, wanted, found = lists[0], lists[1], lists[2], lists[3]
     for start in range(0, len(ids), BLOCK):
-        lead, end = min(start, order - 1), min(start + BLOCK, len(ids))
-        _match(nodes, ids[start - lead : end], contexts, ngrams)
-        for token in range(start, end):
-            column, longest, backed_off = token - start + lead, 0, 0.0
-            for length in range(order):
-                node, context = ngrams[length, column], contexts[length, column]
-                longest = max(longest, node)
-                backed_off += backoffs[max(context, 0)] * ((node == ABSENT) & (context != ABSENT))
-            logprobs[token] = stored[longest] + backed_off
+        lead = min(start, order - 1)
+        block, context = ids[start - lead : start + BLOCK], BEGIN
+        for token, word in enumerate(block):
+            prefetch(stored, word)
+            prefetch(firsts, word)
+            tokens[token], contexts[token], wanted[token] = token, context, word
+            context = word - (word == END) * (END - BEGIN)
+        asked = len(block)
+        for token in range(asked):
+            sums[token] = np.float64(stored[np.uint32(block[token])]) + backoffs[np.uint32(contexts[token])]
+        for length in range(2, order + 1):
+            _find_block(nodes, contexts[:asked], wanted[:asked], found, scratch)
+            hits = 0
+            for query in range(asked):
+                node = found[query]
+                tokens[np.uint32(hits)], found[np.uint32(hits)] = tokens[query], node
+                hits += node != ABSENT
+            for hit in range(hits):
+                prefetch(firsts, found[hit] if length < order else 0)
+                sums[np.uint32(tokens[hit])] = stored[np.uint32(found[hit])]
+            asked, tokens[hits] = 0, ABSENT
+            for hit in range(hits if length < order else 0):
+                token, node, slot = np.uint32(tokens[hit] + 1), found[hit], np.uint32(asked)
+                sums[token] += backoffs[np.uint32(node)]
+                asked += tokens[hit + 1] == token
+                tokens[slot], contexts[slot], wanted[slot] = token, node, block[min(token, len(block) - 1)]
+        for token in range(lead, len(block)):
+            logprobs[start - lead + token] = sums[token]

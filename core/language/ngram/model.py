@@ -9,7 +9,7 @@ from wordprior.core.arrays import Float32Matrix, Float32s, Float64s, Int32s, Int
 from wordprior.core.bundle import stored
 from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import LanguageModel
-from wordprior.core.language.ngram.lookup import logprobs_after, paths_of, score
+from wordprior.core.language.ngram.lookup import logprobs_after, logprobs_of, paths_of
 from wordprior.core.language.ngram.ranking import Peaks, best_words, fill_distribution, runs_in
 from wordprior.core.language.ngram.seating import Record
 from wordprior.core.language.ngram.trie import Trie
@@ -46,9 +46,7 @@ class NgramModel(LanguageModel[Int32s]):
         return self.trie.order - 1
 
     def logprobs(self, stream: Stream) -> Float64s:
-        logprobs = np.empty(len(stream.ids))
-        score(self.trie.nodes, self.order, stream.ids, logprobs)
-        return logprobs
+        return logprobs_of(self.trie, stream.ids)
 
     def state(self, history: Int32s) -> Int32s:
         return history[max(0, len(history) - self.reach) :]

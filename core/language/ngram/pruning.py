@@ -13,7 +13,7 @@ from wordprior.core.errors import InputError
 from wordprior.core.language.ngram.counting import Counts
 from wordprior.core.language.ngram.ranking import runs_in
 from wordprior.core.language.ngram.seating import Seating
-from wordprior.core.language.ngram.trie import NARROW, SLOTS_PER_NODE, Trie, trie_of
+from wordprior.core.language.ngram.trie import NARROW, Trie, slots_for, trie_of
 from wordprior.core.language.stream import UNKNOWN
 
 
@@ -76,7 +76,7 @@ def _survivors(trie: Trie, pruned: Bools) -> tuple[Bools, Int32s]:
 def _size(trie: Trie, pruned: Bools) -> int:
     kept, widths = _survivors(trie, pruned)
     nodes, contexts = int(np.count_nonzero(kept)), int(np.count_nonzero(kept[: len(widths)]))
-    slots, peaks = int(widths[widths > NARROW].sum() * SLOTS_PER_NODE), runs_in(nodes) + runs_in(runs_in(nodes))
+    slots, peaks = slots_for(int(widths[widths > NARROW].sum())), runs_in(nodes) + runs_in(runs_in(nodes))
     return 8 * (nodes + contexts) + 4 * (slots + peaks)
 
 

@@ -16,7 +16,7 @@ from wordprior.core.arrays import Bools, Float32s, Float64Matrix, Float64s, Int3
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import inlined, kernel, prefetch
 from wordprior.core.language.ngram.lookup import chunks
-from wordprior.core.language.ngram.trie import Trie
+from wordprior.core.language.ngram.trie import Trie, as_stored
 from wordprior.core.language.stream import BEGIN
 from wordprior.core.parallel import in_parallel
 
@@ -134,7 +134,7 @@ def fold(trie: Trie, suffixes: Int32s, seating: Seating, parameters: Parameters,
         weights, successors = np.empty(len(cuts) - 1, np.float32), slice(cuts[0], cuts[-1])
         discounts, concentration = parameters.discounts[order - 1], parameters.concentrations[order - 1]
         _fold(cuts, suffixes, seating, dropped, discounts, concentration, probabilities, weights)
-        logprobs[successors] = np.log(np.clip(probabilities[successors], 1e-37, 1))
+        logprobs[successors] = as_stored(np.log(np.maximum(probabilities[successors], 1e-37)))
         return np.log(np.maximum(weights, 1e-37))
 
     def fold_chunk(order: int, chunk: tuple[int, int]) -> None:
