@@ -1,15 +1,18 @@
 """A language model's words, and the one way from text to their ids."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from wordprior.core.arrays import Bytes, Int32s, Int64s, require
+from wordprior.core.arrays import Bytes, Float64Matrix, Int32s, Int64s, require
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import kernel
 from wordprior.core.language.stream import BEGIN, END, FIRST_WORD, SPECIALS, UNKNOWN, Stream
+from wordprior.core.language.unknown_words import byte_bigrams
+from wordprior.core.text.lean import lean_inlined
 from wordprior.core.text.strings import Strings, strings_from, strings_from_arrow
 from wordprior.core.text.tokenizers import Spans, TokenizerName, tokenize, tokenize_unfinished
 from wordprior.core.text.unicode import gather, lowercased
@@ -39,6 +42,8 @@ class Lexicon:
     """How often each id occurred in the corpus; all 0 when that is not known."""
     forms: Strings | None = None
     """With `lowercase`, each word as the corpus most often wrote it within a sentence."""
+    capitalizes: bool = False
+    """With `lowercase`, whether most of the corpus's sentences began with a capital."""
 
     @property
     def size(self) -> int:
@@ -47,6 +52,15 @@ class Lexicon:
     @property
     def words(self) -> Strings:
         return self.vocabulary.words
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        return self.words.to_list()
+
+    @cached_property
+    def byte_bigrams(self) -> Float64Matrix:
+        """How words are spelt, for charging unknown ones."""
+        return byte_bigrams(self.forms or self.words)
 
     def encode(self, texts: Strings) -> Stream:
         """Each text as one document."""
@@ -124,7 +138,7 @@ def _close_sentences(words: Int32s, sentences: Int64s, texts: Int64s) -> tuple[I
     return ids[:size], documents, sources[:size]
 
 
-@inlined
+@lean_inlined
 def _compare(data: Bytes, start: int, end: int, prefix: Bytes) -> int:
     """Negative if a word sorts before all that start with the prefix, positive if after, and 0 if it is one."""
     for position in range(len(prefix)):
@@ -135,7 +149,7 @@ def _compare(data: Bytes, start: int, end: int, prefix: Bytes) -> int:
     return 0
 
 
-@inlined
+@lean_inlined
 def _first_above(data: Bytes, offsets: Int64s, prefix: Bytes, bound: int) -> int:
     low, high = FIRST_WORD, len(offsets) - 1
     while low < high:

@@ -77,7 +77,10 @@ def training_text(
     id_of[kept] = kept_ids
     id_of = id_of[word_of]
     if lowercase:
-        lexicon = replace(lexicon, forms=_usual_forms(lexicon, written, id_of, within))
+        openers = ids[Stream(ids, rows).sentences()[:-1]]
+        is_capitalized = pc.match_substring_regex(written.to_arrow(), r"^\p{Lu}").to_numpy(zero_copy_only=False)
+        forms = _usual_forms(lexicon, written, id_of, within)
+        lexicon = replace(lexicon, forms=forms, capitalizes=bool(is_capitalized[openers].mean() > 0.5))
     _renumber(ids, id_of)
     return TrainingText(lexicon, Stream(ids, _documents(corpus, rows)), rows, weights)
 

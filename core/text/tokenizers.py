@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Bytes, Int64s
-from wordprior.core.kernels import kernel
+from wordprior.core.text.lean import lean_kernel
 from wordprior.core.text.strings import Strings
 from wordprior.core.text.unicode import CLOSER, LINE_BREAK, MARK, SPACE, STOP, character_classes, decode
 from wordprior.core.text.words import symbol_end, word_end
@@ -35,7 +35,7 @@ class Spans(NamedTuple):
 # Unsigned indices spare the inner loops numba's test for negative ones.
 
 
-@kernel
+@lean_kernel
 def _split_whitespace(
     classes: Bytes, data: Bytes, offsets: Int64s, starts: Int64s, ends: Int64s, sentences: Int64s, documents: Int64s
 ) -> bool:
@@ -61,7 +61,7 @@ def _split_whitespace(
     return is_open
 
 
-@kernel
+@lean_kernel
 def _split_characters(
     classes: Bytes, data: Bytes, offsets: Int64s, starts: Int64s, ends: Int64s, sentences: Int64s, documents: Int64s
 ) -> bool:
@@ -83,7 +83,7 @@ def _split_characters(
     return is_open
 
 
-@kernel
+@lean_kernel
 def _split_words(
     classes: Bytes, data: Bytes, offsets: Int64s, starts: Int64s, ends: Int64s, sentences: Int64s, documents: Int64s
 ) -> bool:

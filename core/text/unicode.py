@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bytes, Int64s, offsets_of
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import kernel
+from wordprior.core.text.lean import lean_inlined
 from wordprior.core.text.strings import Strings, strings_from_arrow
 
 # The classes of characters. Those up to MARK make up spaced words, and those from SYMBOL on hold no letter.
@@ -42,12 +43,12 @@ def character_classes() -> Bytes:
     return classes
 
 
-@inlined
+@lean_inlined
 def is_continuation(byte: int) -> bool:
     return (byte & 0xC0) == 0x80
 
 
-@inlined
+@lean_inlined
 def decode(data: Bytes, position: int) -> tuple[int, int]:
     """The code point that starts at `position`, and the position after it."""
     lead = np.int64(data[np.uint64(position)])

@@ -7,18 +7,28 @@ import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bytes, Int32s, Int64s, offsets_of, require, require_ids
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import prefetch
+from wordprior.core.text.lean import lean_inlined, lean_kernel
 from wordprior.core.text.strings import Strings, strings_from
 
 ABSENT = -1
 
+_INLINE_BYTES = 11
+_ID_BITS = 0xFFFFFFFF
+_MIXER = 0x2545F4914F6CDD1D
+_LOOK_AHEAD = 12
+
 
 @stored("vocabulary")
 class Vocabulary(NamedTuple):
-    """Distinct words, and an open-addressing table of their ids whose size is a power of two."""
+    """Distinct words, and an open-addressing table of their ids whose size is a power of two.
+
+    A slot is two numbers: a word's first 8 bytes; then its length, 3 more bytes and its id, or ABSENT if vacant.
+    So most words are found with one read of memory, and with no loop over their bytes.
+    """
 
     words: Strings
-    slots: Int32s
+    slots: Int64s
 
     @property
     def size(self) -> int:
@@ -30,92 +40,126 @@ class Vocabulary(NamedTuple):
         return look_up(self, data, offsets[:-1], offsets[1:])
 
     def check(self) -> None:
-        require_ids(self.slots, self.size, "word ids", least=ABSENT)
-        require(len(self.slots).bit_count() == 1 and (self.slots == ABSENT).any(), "the word table is full")
+        entries = self.slots[1::2]
+        require(len(self.slots).bit_count() == 1 and (entries == ABSENT).any(), "the word table is full")
+        require_ids(entries[entries != ABSENT] & _ID_BITS, self.size, "word ids")
 
 
-@inlined
-def hash_bytes(data: Bytes, start: int, end: int) -> int:
-    """FNV-1a with a final fold, as a non-negative 63-bit number. Stored tables depend on it."""
-    state = np.uint64(0xCBF29CE484222325)
-    for position in range(start, end):
-        state = (state ^ np.uint64(data[position])) * np.uint64(0x100000001B3)
-    return np.int64((state ^ (state >> np.uint64(32))) & np.uint64(0x7FFFFFFFFFFFFFFF))  # type: ignore[return-value]
+@lean_inlined
+def _packed(data: Bytes, start: int, count: int) -> int:
+    """The `count` bytes from `start`, or the first 8 of them, as a little-endian number."""
+    number = 0
+    if start + 8 <= len(data):
+        for place in range(8):  # compiles to one load
+            number |= np.int64(data[np.uint64(start) + np.uint64(place)]) << (8 * place)  # type: ignore[assignment]
+    else:
+        for place in range(len(data) - start):
+            number |= np.int64(data[start + place]) << (8 * place)  # type: ignore[assignment]
+    half = 4 * min(max(count, 0), 8)
+    return number & ~((-1 << half) << half)
 
 
-@inlined
-def same_bytes(data: Bytes, start: int, end: int, other: Bytes, other_start: int, other_end: int) -> bool:
-    if end - start != other_end - other_start:
-        return False
-    matched = 0
-    while start + matched < end and data[start + matched] == other[other_start + matched]:
-        matched += 1
-    return start + matched == end
+@lean_inlined
+def _key(data: Bytes, start: int, end: int) -> tuple[int, int, int]:
+    """The two numbers of a word's slot, less its id, and a hash of the whole word. Stored tables depend on these."""
+    length = end - start
+    head = _packed(data, start, length)
+    tail = _packed(data, start + 8, min(length, _INLINE_BYTES) - 8) | (min(length, 127) << 24)
+    mixed = head * _MIXER + tail
+    for position in range(start + _INLINE_BYTES, end, 8):
+        mixed = (mixed ^ (mixed >> 29)) * _MIXER + _packed(data, position, end - position)
+    return head, tail << 32, ((mixed ^ (mixed >> 29)) * _MIXER) >> 30
 
 
-@inlined
-def _slot_of(words: Strings, slots: Int32s, data: Bytes, start: int, end: int) -> int:
-    """The slot that holds this word, or the vacant one where it belongs."""
-    mask = len(slots) - 1
-    slot = hash_bytes(data, start, end) & mask
-    while slots[slot] != ABSENT:
-        word = slots[slot]
-        if same_bytes(data, start, end, words.data, words.offsets[word], words.offsets[word + 1]):
-            break
-        slot = (slot + 1) & mask
-    return slot
+@lean_inlined
+def _probe(text: Bytes, offsets: Int64s, slots: Int64s, data: Bytes, start: int, end: int) -> int:
+    """Where the slot begins that holds this word, or the vacant one where it belongs."""
+    head, tail, slot = _key(data, start, end)
+    while True:
+        slot &= len(slots) - 2
+        entry = slots[np.uint64(slot + 1)]
+        if slots[np.uint64(slot)] == head and entry & ~_ID_BITS == tail:
+            if end - start <= _INLINE_BYTES:
+                return slot
+            known, matched = offsets[entry & _ID_BITS], _INLINE_BYTES
+            if offsets[(entry & _ID_BITS) + 1] - known == end - start:
+                while start + matched < end and text[known + matched] == data[start + matched]:
+                    matched += 1
+            if start + matched == end:
+                return slot
+        if entry == ABSENT:
+            return slot
+        slot += 2
 
 
-@inlined
+@lean_inlined
+def _fetch_ahead(slots: Int64s, data: Bytes, starts: Int64s, ends: Int64s, span: int) -> None:
+    ahead = np.uint64(min(span + _LOOK_AHEAD, len(starts) - 1))
+    prefetch(slots, _key(data, starts[ahead], ends[ahead])[2] & (len(slots) - 2))
+
+
+@lean_inlined
 def find(vocabulary: Vocabulary, data: Bytes, start: int, end: int) -> int:
     """The id of `data[start:end]`, or ABSENT."""
-    return int(vocabulary.slots[_slot_of(vocabulary.words, vocabulary.slots, data, start, end)])
+    (text, offsets), slots = vocabulary
+    return np.int32(slots[_probe(text, offsets, slots, data, start, end) + 1])  # type: ignore[return-value]
 
 
-@kernel
+@lean_kernel
+def _look_up(
+    text: Bytes, offsets: Int64s, slots: Int64s, data: Bytes, starts: Int64s, ends: Int64s, ids: Int32s
+) -> None:
+    for span in range(len(starts)):
+        _fetch_ahead(slots, data, starts, ends, span)
+        ids[span] = slots[np.uint64(_probe(text, offsets, slots, data, starts[span], ends[span]) + 1)]
+
+
 def look_up(vocabulary: Vocabulary, data: Bytes, starts: Int64s, ends: Int64s) -> Int32s:
     """The id of each span, or ABSENT."""
     ids = np.empty(len(starts), np.int32)
-    for span in range(len(starts)):
-        ids[span] = find(vocabulary, data, starts[span], ends[span])
+    _look_up(*vocabulary.words, vocabulary.slots, data, starts, ends, ids)
     return ids
 
 
-def _vacant_slots(words: int) -> Int32s:
-    return np.full(1 << (2 * words + 1).bit_length(), ABSENT, np.int32)
+def _vacant_slots(words: int) -> Int64s:
+    return np.full(2 << (words + words // 2 + 1).bit_length(), ABSENT, np.int64)
 
 
-@kernel
-def _fill(slots: Int32s, words: Strings, count: int) -> None:
+@lean_kernel
+def _fill(slots: Int64s, text: Bytes, offsets: Int64s, count: int) -> None:
     for word in range(count):
-        slots[_slot_of(words, slots, words.data, words.offsets[word], words.offsets[word + 1])] = word
+        slot = _probe(text, offsets, slots, text, offsets[word], offsets[word + 1])
+        head, tail, _ = _key(text, offsets[word], offsets[word + 1])
+        slots[slot], slots[slot + 1] = head, tail | word
 
 
 def vocabulary_of(words: Strings) -> Vocabulary:
     """Distinct words, with their positions as their ids."""
     slots = _vacant_slots(words.size)
-    _fill(slots, words, words.size)
+    _fill(slots, *words, words.size)
     return Vocabulary(words, slots)
 
 
-@kernel
+@lean_kernel
 def _intern(
-    words: Strings, slots: Int32s, count: int, data: Bytes, starts: Int64s, ends: Int64s, ids: Int32s
+    text: Bytes, offsets: Int64s, slots: Int64s, count: int, data: Bytes, starts: Int64s, ends: Int64s, ids: Int32s
 ) -> tuple[int, int]:
-    """Gives ids until `words` has no room for another. Returns the number of spans done and of words now."""
+    """Gives ids until there is no room for another word. Returns the number of spans done and of words now."""
     for span in range(len(starts)):
+        _fetch_ahead(slots, data, starts, ends, span)
         start, end = starts[span], ends[span]
-        slot = _slot_of(words, slots, data, start, end)
-        if slots[slot] == ABSENT:
-            used = words.offsets[count]
-            if count + 1 == len(words.offsets) or used + end - start > len(words.data):
+        slot = _probe(text, offsets, slots, data, start, end)
+        if slots[slot + 1] == ABSENT:
+            used = offsets[count]
+            if count + 1 == len(offsets) or used + end - start > len(text):
                 return span, count
             for position in range(end - start):
-                words.data[used + position] = data[start + position]
-            words.offsets[count + 1] = used + end - start
-            slots[slot] = count
+                text[used + position] = data[start + position]
+            offsets[count + 1] = used + end - start
+            head, tail, _ = _key(data, start, end)
+            slots[slot], slots[slot + 1] = head, tail | count
             count += 1
-        ids[span] = slots[slot]
+        ids[span] = slots[slot + 1]
     return len(starts), count
 
 
@@ -132,7 +176,7 @@ class Interner:
         ids, done = np.empty(len(starts), np.int32), 0
         while True:
             added, self.count = _intern(
-                self._words, self._slots, self.count, data, starts[done:], ends[done:], ids[done:]
+                *self._words, self._slots, self.count, data, starts[done:], ends[done:], ids[done:]
             )
             done += added
             if done == len(ids):
@@ -150,7 +194,7 @@ class Interner:
         else:
             self._words = Strings(data, np.pad(offsets, (0, len(offsets))))
             self._slots = _vacant_slots(self._words.size)
-            _fill(self._slots, self._words, self.count)
+            _fill(self._slots, *self._words, self.count)
 
 
 def spelling_order(words: Strings) -> Int64s:

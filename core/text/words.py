@@ -6,7 +6,7 @@ Looking ahead only ever lengthens a token, so a text that is cut between two tok
 import numpy as np
 
 from wordprior.core.arrays import Bytes
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.text.lean import lean_inlined, lean_kernel
 from wordprior.core.text.unicode import CAPITAL, DIGIT, FLAG, LETTER, MARK, SPACE, SYMBOL, UNSPACED, decode
 
 _FULL_STOP, _HYPHEN, _COLON, _SLASH, _COMMA, _APOSTROPHE, _AT, _AMPERSAND, _CAPITAL_I, _W = b".-:/,'@&Iw"
@@ -21,12 +21,12 @@ _ABBREVIATIONS = np.array([int.from_bytes(word.encode()) for word in _ABBREVIATE
 _LONGEST_ABBREVIATION = 7
 
 
-@inlined
+@lean_inlined
 def _class_at(classes: Bytes, data: Bytes, position: int, limit: int) -> int:
     return SPACE if position >= limit else np.int64(classes[decode(data, position)[0]])  # type: ignore[return-value]
 
 
-@inlined
+@lean_inlined
 def _joins(before: int, point: int, after: int) -> bool:
     """Whether a character between two classes is part of a word: don't, well-known, a@b.org, 1,000, 12:30."""
     if before == DIGIT and after == DIGIT and (point in (_COMMA, _COLON, _SLASH)):
@@ -35,7 +35,7 @@ def _joins(before: int, point: int, after: int) -> bool:
     return after <= DIGIT and (apostrophe or point in (_HYPHEN, _FULL_STOP) or point in (_AT, _AMPERSAND))
 
 
-@inlined
+@lean_inlined
 def _is_abbreviation(classes: Bytes, data: Bytes, start: int, end: int) -> bool:
     """Whether a full stop after this word belongs to it: an initial, dotted letters (e.g, U.S) or a title."""
     point, position = decode(data, start)
@@ -54,7 +54,7 @@ def _is_abbreviation(classes: Bytes, data: Bytes, start: int, end: int) -> bool:
     return found
 
 
-@inlined
+@lean_inlined
 def _address_end(classes: Bytes, data: Bytes, position: int, limit: int) -> int:
     """A URL runs to the next space, less the punctuation that trails it."""
     end = position
@@ -67,7 +67,7 @@ def _address_end(classes: Bytes, data: Bytes, position: int, limit: int) -> int:
     return end
 
 
-@kernel
+@lean_kernel
 def word_end(classes: Bytes, data: Bytes, start: int, position: int, limit: int) -> int:
     """The end of the word that begins at `start` and is known to reach `position`."""
     before = np.int64(classes[data[position - 1]]) if position > start else LETTER
@@ -86,7 +86,7 @@ def word_end(classes: Bytes, data: Bytes, start: int, position: int, limit: int)
     return position + (point == _FULL_STOP and _is_abbreviation(classes, data, start, position))
 
 
-@kernel
+@lean_kernel
 def symbol_end(classes: Bytes, data: Bytes, start: int, limit: int) -> int:
     """The end of a character with its marks, of a joined emoji or a flag, or of a run of dots or dashes."""
     first, position = decode(data, start)
