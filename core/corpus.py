@@ -40,6 +40,7 @@ class Corpus:
 
     def continues(self) -> Bools:
         flags: Bools = self.table["continues"].to_numpy().copy()
+        flags[:1] = False  # the one before it may have been deleted
         return flags
 
     @cached_property

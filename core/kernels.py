@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CORE = Path(__file__).resolve().parent
 _CORE_IMPORT = re.compile(r"^from wordprior\.core\.?([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_REORDERED = {"reassoc", "contract", "nsz", "arcp"}
 CACHE_FOLDER = Path(os.environ.get("WORDPRIOR_CACHE_DIR") or platformdirs.user_cache_dir("wordprior"))
 
 
@@ -29,7 +30,12 @@ def kernel(function: Function) -> Function:
 
 def fast_kernel(function: Function) -> Function:
     """A kernel whose float sums may be reordered, so that they vectorize. Infinities keep their meaning."""
-    return _compiled(function, cache=True, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    return _compiled(function, cache=True, fastmath=_REORDERED)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A fast kernel that allocates and returns no array, and so need not count references to any."""
+    return _compiled(function, cache=True, fastmath=_REORDERED, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
@@ -37,8 +43,13 @@ def inlined(function: Function) -> Function:
     return _compiled(function, forceinline=True)
 
 
+def lean_inlined(function: Function) -> Function:
+    """A small helper, under the rules of a lean kernel."""
+    return _compiled(function, forceinline=True, fastmath=_REORDERED, _nrt=False)
+
+
 def _compiled(function: Function, **options: object) -> Function:
-    return cast(Function, numba.njit(nogil=True, error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function))
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
