@@ -23,10 +23,14 @@ def _first_lane(_: Any, array: Any, index: Any, low: Any, span: Any) -> Any:
 
         def in_every_lane(value: Any, kind: Any) -> Any:
             scalar = context.cast(builder, value, kind, numba.int32)
-            return builder.shuffle_vector(builder.insert_element(vector(None), scalar, cgutils.int32_t(0)), vector(None), vector(None))
+            return builder.shuffle_vector(
+                builder.insert_element(vector(None), scalar, cgutils.int32_t(0)), vector(None), vector(None)
+            )
 
         above = builder.sub(values, in_every_lane(arguments[2], low))
-        inside = builder.bitcast(builder.icmp_unsigned("<", above, in_every_lane(arguments[3], span)), ir.IntType(LANES))
+        inside = builder.bitcast(
+            builder.icmp_unsigned("<", above, in_every_lane(arguments[3], span)), ir.IntType(LANES)
+        )
         return builder.zext(builder.cttz(inside, cgutils.false_bit), ir.IntType(64))
 
     return numba.int64(array, index, low, span), generate

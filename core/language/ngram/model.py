@@ -1,7 +1,7 @@
 """An n-gram model in back-off form, however it was made."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -83,3 +83,8 @@ class NgramModel(LanguageModel[Int32s]):
         near, far = map(len, self.peaks)
         require(near == runs_in(self.trie.size) and far == runs_in(near), "the peaks do not cover the n-grams")
         require(self.record is None or len(self.record.parameters.concentrations) == self.order, "the parameters")
+
+
+def shape_of(model: NgramModel) -> dict[str, Any]:
+    """The metrics of any n-gram model, trained or imported."""
+    return {"order": model.order, "vocabulary": model.lexicon.size, "ngrams": np.diff(model.trie.levels).tolist()}

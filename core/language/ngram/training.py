@@ -15,7 +15,7 @@ from wordprior.core.language.ngram.counting import Map, Tokens, count
 from wordprior.core.language.ngram.fitting import evidence_of, fit, log_likelihood, usual_parameters
 from wordprior.core.language.ngram.gibbs import Sampler, sample
 from wordprior.core.language.ngram.lookup import paths_of, suffixes_of
-from wordprior.core.language.ngram.model import NgramModel
+from wordprior.core.language.ngram.model import NgramModel, shape_of
 from wordprior.core.language.ngram.pruning import least_useful, too_rare, without
 from wordprior.core.language.ngram.ranking import peaks_of
 from wordprior.core.language.ngram.seating import Parameters, Seating, fold, record_of, seat
@@ -210,11 +210,6 @@ def _quality(logprob: float, unknown: float, tokens: float) -> dict[str, Any]:
 
 def _described(parameters: Parameters) -> dict[str, Any]:
     return {"discounts": parameters.discounts.tolist(), "concentrations": parameters.concentrations.tolist()}
-
-
-def shape_of(model: NgramModel) -> dict[str, Any]:
-    """The metrics that an imported model has too."""
-    return {"order": model.order, "vocabulary": model.lexicon.size, "ngrams": np.diff(model.trie.levels).tolist()}
 
 
 def _metrics(model: NgramModel, estimator: _Estimator, validation: Stream | None) -> dict[str, Any]:

@@ -23,6 +23,7 @@ MAX_NGRAMS = 2**31 - 2
 NARROW = LANES // 2
 """A context with up to this many successors is scanned: they fill one cache line. Wider ones are hashed."""
 SLOTS_PER_NODE = 1.6
+LOG_LIMIT = 5000
 HIGHEST_LOGPROB = -0.0
 """With its sign bit set, no logprob can be taken for a word by a scan of `entries`."""
 
@@ -85,8 +86,8 @@ class Trie:
         require((words[: levels[1]] == np.arange(levels[1])).all(), "the unigrams are out of order")
         require((firsts[1:] >= firsts[:-1]).all() and firsts[-1] == self.size, "the successors are out of order")
         require((firsts[levels[:-1]] == levels[1:]).all(), "a successor is of the wrong order")
-        require(logprobs.min() > -1e4 and np.signbit(logprobs).all(), "a log probability is out of range")
-        require(backoffs.min() > -1e4 and backoffs.max() < 1e4, "a back-off weight is out of range")
+        require(logprobs.min() > -LOG_LIMIT and np.signbit(logprobs).all(), "a log probability is out of range")
+        require(-LOG_LIMIT < backoffs.min() <= backoffs.max() < LOG_LIMIT, "a back-off weight is out of range")
         require_ids(slots, self.size, "the indexed n-grams", least=ABSENT)
         require(len(slots) < 2**32 and len(slots) % LANES == 0 and (slots == ABSENT).any(), "the n-gram index is full")
 
