@@ -38,6 +38,13 @@ class Sparse(NamedTuple):
         entries = slice(self.offsets[index], self.offsets[index + 1])
         return self.columns[entries], self.values[entries]
 
+    def between(self, first: int, last: int) -> "Sparse":
+        """Rows `first` up to `last`, sharing these arrays."""
+        start, end = self.offsets[first], self.offsets[last]
+        return Sparse(
+            self.offsets[first : last + 1] - start, self.columns[start:end], self.values[start:end], self.width
+        )
+
     def rows(self) -> Int32s:
         """The row of each entry."""
         return np.repeat(np.arange(self.height, dtype=np.int32), np.diff(self.offsets))

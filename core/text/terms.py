@@ -21,6 +21,7 @@ from wordprior.core.text.strings import Strings, strings_from, strings_from_arro
 from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, look_up, vocabulary_of
 
 _PIECE = 1 << 18  # bytes split at once, so that their spans stay in the CPU's cache
+_NO_IDS = np.zeros(0, np.int32)
 
 
 class Tokens(NamedTuple):
@@ -56,23 +57,26 @@ class Lexicon:
         """The terms as people would write them."""
         return self.spellings.pick(self.commonest_words[terms])
 
-    def terms_of(self, words: Words) -> Int32s:
-        """Each word's term, or ABSENT."""
-        found = look_up(self.words, words.data, words.starts, words.ends)
-        terms = self._word_terms_or_absent[found]
-        missed = np.flatnonzero(found == ABSENT)
+    def by_term(self, word_counts: Int64s) -> Int64s:
+        return np.bincount(self.word_terms, word_counts, self.size).astype(np.int64)
+
+    def identify(self, words: Words) -> tuple[Int32s, Int32s]:
+        """Each word's id and its term, or ABSENT. A word that was never seen may still have a known stem."""
+        ids = look_up(self.words, words.data, words.starts, words.ends)
+        terms = self._word_terms_or_absent[ids]
+        missed = np.flatnonzero(ids == ABSENT)
         if len(missed):
             distinct = Interner()
             repeats = distinct.add(words.data, words.starts[missed], words.ends[missed])
-            terms[missed] = self._terms_of_spellings(distinct.words())[repeats]
-        return terms
+            ids[missed], terms[missed] = (found[repeats] for found in self._identify_by_folding(distinct.words()))
+        return ids, terms
 
     def read(self, texts: Strings) -> Tokens:
         """The terms of each text, with ABSENT for an unknown word."""
 
         def read_piece(piece: Strings) -> Tokens:
             words = split_words(piece)
-            return Tokens(self.terms_of(words), words.offsets)
+            return Tokens(self.identify(words)[1], words.offsets)
 
         return _joined(in_parallel(read_piece, _pieces(texts)))
 
@@ -105,19 +109,20 @@ class Lexicon:
     def _word_terms_or_absent(self) -> Int32s:
         return np.append(self.word_terms, np.int32(ABSENT))
 
-    def _terms_of_spellings(self, written: Strings) -> Int32s:
-        terms = self._word_terms_or_absent[_ids_in(self.words, beyond_ascii(fold, written))]
+    def _identify_by_folding(self, written: Strings) -> tuple[Int32s, Int32s]:
+        ids = _ids_in(self.words, beyond_ascii(fold, written))
+        terms = self._word_terms_or_absent[ids]
         unseen = np.flatnonzero(terms == ABSENT)
         if len(unseen) and self.language != "none":
             spellings = beyond_ascii(lower, written.take(unseen))
             terms[unseen] = _ids_in(self.stems, _stems(spellings, self.language))
-        return terms
+        return ids, terms
 
 
 def learn_terms(texts: Strings, language: str = "none") -> tuple[Lexicon, Sparse]:
     """The terms of the texts, and their document-term matrix of counts."""
     lexicon, words = learn_lexicon(texts, language)
-    return lexicon, count_terms(Tokens(lexicon.word_terms[words.ids], words.offsets), lexicon.size)
+    return lexicon, count_terms(words, lexicon.size, lexicon.word_terms)
 
 
 def learn_lexicon(texts: Strings, language: str = "none") -> tuple[Lexicon, Tokens]:
@@ -136,11 +141,14 @@ def learn_lexicon(texts: Strings, language: str = "none") -> tuple[Lexicon, Toke
     return Lexicon(language, words, spellings, counts, word_terms, stems, stop), tokens
 
 
-def count_terms(tokens: Tokens, size: int) -> Sparse:
-    """How often each text holds each of `size` ids, in order of first occurrence. ABSENT is skipped."""
+def count_terms(tokens: Tokens, size: int, word_terms: Int32s = _NO_IDS) -> Sparse:
+    """How often each text holds each of `size` terms, in order of first occurrence.
+
+    The tokens are terms, of which ABSENT is skipped, or words if `word_terms` is given.
+    """
     columns, counts = np.empty(len(tokens.ids), np.int32), np.empty(len(tokens.ids), np.float32)
     offsets = np.zeros(len(tokens.offsets), np.int64)
-    _count(tokens, np.zeros(size, np.int32), offsets, columns, counts)
+    _count(tokens, word_terms, np.zeros(size, np.int32), offsets, columns, counts)
     return Sparse(offsets, columns[: offsets[-1]], counts[: offsets[-1]], size)
 
 
@@ -224,12 +232,14 @@ def _renumber(ids: Int32s, numbers: Int32s) -> None:
 
 
 @kernel
-def _count(tokens: Tokens, tally: Int32s, offsets: Int64s, columns: Int32s, counts: Float32s) -> None:
+def _count(
+    tokens: Tokens, word_terms: Int32s, tally: Int32s, offsets: Int64s, columns: Int32s, counts: Float32s
+) -> None:
     ids, bounds = tokens
     filled = 0
     for text in range(len(bounds) - 1):
         for position in range(bounds[text], bounds[text + 1]):
-            term = ids[position]
+            term = word_terms[ids[position]] if len(word_terms) else ids[position]
             if term >= 0:
                 columns[filled] = term
                 filled += tally[term] == 0
