@@ -1,5 +1,7 @@
 """The refusals that the service makes on purpose. Each message names the cause and the remedy."""
 
+import errno
+
 from wordprior.core.errors import InputError
 
 
@@ -24,3 +26,11 @@ class UnclearColumnError(InputError):
     def __init__(self, message: str, columns: list[str]) -> None:
         super().__init__(message)
         self.columns = columns
+
+
+DISK_FULL = "The disk that holds the data folder is full. Nothing was changed; free some space and try again."
+
+
+def is_disk_full(error: BaseException) -> bool:
+    from_sqlite = getattr(error.__cause__, "sqlite_errorname", None) == "SQLITE_FULL"
+    return from_sqlite or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))

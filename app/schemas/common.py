@@ -1,8 +1,9 @@
 """What requests, options and replies have in common."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
@@ -39,7 +40,17 @@ class Options(Body):
         return []
 
 
+@with_config(DESCRIBED)
 class Reply(TypedDict):
     """Replies are plain dicts: they are documented and type-checked, but cost no validation."""
 
-    __pydantic_config__ = DESCRIBED  # type: ignore[misc]
+
+class ModelReply(Reply):
+    model: str
+    """The model that answered."""
+    version: int
+    """Its version."""
+
+
+def moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)

@@ -1,0 +1,56 @@
+"""Assembles the HTTP application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from wordprior.app.discovery import modules_in
+from wordprior.app.http.gate import Gate
+from wordprior.app.http.problems import error_response
+from wordprior.app.routes.verbs import find_model, lacking
+from wordprior.app.service import Service, service_of
+from wordprior.app.settings import Settings
+
+DESCRIPTION = """Upload text as a **corpus**, train a **model** from it in a background **job**, then call the model's
+verbs at `POST /v1/models/{name}/{verb}`. The examples run against the demo (`wordprior serve --demo`)."""
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
+    name, _, verb = path.removeprefix("/v1/models/").partition("/")
+    if getattr(error, "status_code", None) == 404 and request.method == "POST" and name and verb:
+        raise lacking(await find_model(await service_of(request), request.scope, name), f"verb {verb!r}")
+    return error_response(error, path)
+
+
+def create_app(settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
+        service = Service(settings)
+        service.start()
+        try:
+            yield {"service": service}
+        finally:
+            await asyncio.to_thread(service.stop)
+
+    app = FastAPIOffline(
+        title="wordprior",
+        version=version("wordprior"),
+        description=DESCRIPTION,
+        lifespan=lifespan,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
+    )
+    for module in modules_in("wordprior.app.routes"):
+        if router := getattr(module, "router", None):
+            app.include_router(router)
+    app.add_middleware(Gate)
+    return app

@@ -1,0 +1,129 @@
+"""What commands ask of the service."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+import orjson
+
+from wordprior.app.cli import connection, output
+from wordprior.app.cli.output import CommandError
+
+Json = dict[str, Any]
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+CHUNK_BYTES = 2**20
+
+
+def path_of(collection: str, name: str, *rest: str) -> str:
+    return "/".join(("/v1", collection, quote(name, safe=""), *rest))
+
+
+def given(values: Mapping[str, object]) -> Json:
+    """Leaves out what the user did not give, so that the service's own defaults hold."""
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _accepted(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    try:
+        raise CommandError(orjson.loads(response.read())["error"]["message"])
+    except (ValueError, LookupError, TypeError):
+        raise CommandError(f"{response.url} answered {response.status_code}. Is it wordprior?") from None
+
+
+@dataclass
+class Client:
+    http: httpx.Client
+    as_json: bool = False
+
+    @classmethod
+    @contextmanager
+    def connect(cls, url: str | None, data_dir: Path | None, *, as_json: bool, trains: bool) -> Iterator["Client"]:
+        url = url or connection.running_server(data_dir)
+        try:
+            with connection.http_client(url) if url else connection.private_server(data_dir, trains=trains) as http:
+                yield cls(http, as_json)
+        except (httpx.TransportError, httpx.InvalidURL) as error:
+            raise CommandError(f"The service at {url} cannot be reached: {error}") from error
+
+    def request(self, method: str, path: str, body: object = None, **query: object) -> Json:
+        content = None if body is None else orjson.dumps(body)
+        response = _accepted(self.http.request(method, path, content=content, params=given(query)))
+        return dict(orjson.loads(response.content or b"{}"))
+
+    def call(self, model: str, verb: str, **body: object) -> Json:
+        return self.request("POST", path_of("models", model, verb), given(body))
+
+    @contextmanager
+    def stream(self, method: str, path: str, body: object = None, **query: object) -> Iterator[httpx.Response]:
+        content = None if body is None else orjson.dumps(body)
+        with self.http.stream(method, path, content=content, params=given(query)) as response:
+            yield _accepted(response)
+
+    def upload(self, method: str, path: str, file: IO[bytes], size: int | None = None, **query: object) -> Json:
+        def chunks() -> Iterator[bytes]:
+            sent = 0
+            while chunk := file.read(CHUNK_BYTES):
+                sent += len(chunk)
+                progress("uploading", sent / size if size else 0)
+                yield chunk
+            progress("reading", 1)
+
+        with output.progress_bar() as progress:
+            return dict(_accepted(self.http.request(method, path, content=chunks(), params=given(query))).json())
+
+    def finish(self, job: Json) -> Json:
+        """Follows a job to its success. Ctrl-C cancels it."""
+        try:
+            with output.progress_bar() as progress:
+                while job["status"] in ("queued", "running"):
+                    progress(job["stage"] or job["status"], job["progress"])
+                    job = self.request("GET", path_of("jobs", job["id"]), wait=0.25)
+        except KeyboardInterrupt:
+            self.request("DELETE", path_of("jobs", job["id"]))
+            raise
+        if job["status"] != "succeeded":
+            raise CommandError(job["error"] or f"The job was {job['status']}.")
+        return job
+
+    def show(self, reply: object, rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
+        """The whole reply with --json, and otherwise a table."""
+        if self.as_json:
+            output.write_json_lines([reply])
+        else:
+            output.write_table(rows, columns)
+
+
+def line_batches(file: IO[bytes], size: int = CHUNK_BYTES) -> Iterator[list[bytes]]:
+    """A file's lines, with their ends, about `size` bytes at a time. A terminal's come as they are typed."""
+    return iter(lambda: file.readlines(1 if file.isatty() else size), [])
+
+
+def texts_of(lines: list[bytes]) -> list[str]:
+    """The lines as text, without their ends or a byte-order mark."""
+    try:
+        text = b"".join(lines).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CommandError(f"The input is not UTF-8 ({error.reason}). Convert it, with iconv for one.") from error
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def pipelined(work: Callable[[Batch], Result], batches: Iterable[Batch], ahead: int = 2) -> Iterator[Result]:
+    """`work` on each batch, in order, with a few in flight so that client and service are both kept busy."""
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(ahead + 1) as pool:
+        for batch in batches:
+            pending.append(pool.submit(work, batch))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

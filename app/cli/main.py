@@ -1,0 +1,19 @@
+"""The entry point."""
+
+import sys
+
+from wordprior.app.cli.command import cli
+from wordprior.app.cli.output import CommandError, printable
+from wordprior.app.discovery import modules_in
+
+
+def main() -> None:
+    modules_in("wordprior.app.cli.commands")
+    try:
+        cli(prog_name="wordprior")
+    except (CommandError, OSError) as error:
+        sys.exit(f"wordprior: {printable(str(error))}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The API, a file per capability. A route validates, calls `core` or the store, and returns."""

@@ -1,0 +1,1 @@
+"""What is kept: the catalogue, and the immutable files that it names."""
