@@ -20,7 +20,7 @@ DESCRIBED = ConfigDict(use_attribute_docstrings=True)
 class Body(BaseModel):
     """A JSON request. An unknown key is an error."""
 
-    model_config = ConfigDict(**DESCRIBED, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(**DESCRIBED, extra="forbid", allow_inf_nan=False)
 
 
 class Options(Body):
