@@ -5,12 +5,14 @@ import io
 import re
 from collections.abc import Iterator
 from functools import reduce
+from itertools import chain, pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from wordprior.app.ingest.layout import NO_DELIMITER, Layout, layout_of
+from wordprior.app.ingest.roles import is_number
 from wordprior.app.ingest.source import SAMPLE_BYTES, Block, Source, count_lines
 from wordprior.core.errors import InputError
 
@@ -61,6 +63,14 @@ class _Table:
         self.open_row = re.compile(cells + _QUOTED)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
+        for batch, following in pairwise(chain(self._filled_rows(), [None])):
+            assert batch is not None
+            if following is None and _is_total([column[-1].as_py() for column in batch.columns]):
+                self.source.detected["skipped_total_row"] = True
+                batch = batch[:-1]
+            yield batch
+
+    def _filled_rows(self) -> Iterator[pa.RecordBatch]:
         for block in self._blocks():
             try:
                 table = self._parsed_slowly(block) if self.layout.padded else self._parsed(block.data)
@@ -134,12 +144,14 @@ class _Table:
             quoting=csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL,
             skipinitialspace=self.layout.padded,
         )
-        width, rows, line = len(self.names), [], block.first_line
+        width, rows, line, before = len(self.names), [], block.first_line, 0
         named = max((number for number, name in enumerate(self.layout.names, 1) if name), default=width)
         for cells in reader:
             if any(map(str.strip, cells)):
-                # Editors strip the tabs at a line's end, but a missing comma means a broken row.
-                if any(map(str.strip, cells[width:])) or (len(cells) < named and self.layout.delimiter != "\t"):
+                # Editors strip the tabs at a line's end. Any other short row is a piece of a broken one.
+                stripped = self.layout.delimiter == "\t" and len(cells) > 1 and before + len(cells) != width + 1
+                before = len(cells)
+                if any(map(str.strip, cells[width:])) or (len(cells) < named and not stripped):
                     raise InputError(
                         f"Line {line}: the row has {len(cells)} cells, but the table has {width} columns. Put quotes "
                         "around a cell that holds the delimiter or a line break, or give `delimiter` or `header_row`."
@@ -153,6 +165,13 @@ class _Table:
         """Spreadsheets save empty columns that have no name."""
         unnamed = [name for name, given in zip(self.names, self.layout.names, strict=True) if not given]
         return table.drop_columns([name for name in unnamed if pc.all(_is_blank(table[name])).as_py()])
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A spreadsheet's sums: the word, empty cells under the text, and numbers."""
+    filled = list(filter(str.strip, cells))
+    named = re.fullmatch(r"(grand )?totals?:?", filled[0].strip(), re.IGNORECASE)
+    return bool(named) and 1 < len(filled) < len(cells) and all(map(is_number, filled[1:]))
 
 
 def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:

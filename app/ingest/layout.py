@@ -103,14 +103,20 @@ def _header_index(rows: list[_Row], known: frozenset[str]) -> int:
     top = list(enumerate(rows[: first + _TITLE_ROWS]))[first:]
     full = next((index for index, row in top if row.filled * 2 > usual and len(row.cells) >= width), first)
     # A title can be as wide as the table. Then familiar names below it, or a gap, give the header away.
+    best, most = full, 0
     for index, row in top:
         names = _recognized(row, known)
-        after_gap = index > first and not rows[index - 1].filled
-        if names >= 2 or (names and (index == full or after_gap) and row.filled * 2 >= usual):
-            return index
+        set_apart = index == full or (index > first and not rows[index - 1].filled)
+        likely = (set_apart and row.filled * 2 >= usual) or (names >= 2 and not most)
+        if names > most and likely and (index == full or not any(map(is_number, row.cells))):
+            best, most = index, names
+    if most:
+        return best
     alone = [index for index, row in top[: full - first] if _recognized(row, known) and row.filled == 1]
     if alone and not _names_columns(rows[full:], known, surely=True):
         return alone[0]  # such as `,text`, or `text` above lines with commas in them
+    if rows[full + 2 :] and rows[full].filled < rows[full + 1].filled and _heads_numbers(rows[full + 1 :]):
+        return full + 1  # the names of groups of columns lie above the header
     below = [index for index, row in top if index > full + 1 and row.filled >= usual and not rows[index - 1].filled]
     if below and not any(row.filled for row in rows[full + 1 : below[0]]):
         return below[0] if _names_columns(rows[below[0] :], known, surely=True) else full
@@ -119,15 +125,23 @@ def _header_index(rows: list[_Row], known: frozenset[str]) -> int:
     return full
 
 
+def _columns(rows: list[_Row]) -> list[tuple[str, list[str]]]:
+    """Each filled cell of the first row, with the cells below it."""
+    header, body = rows[0].cells, [row.cells for row in rows[1:] if len(row.cells) == len(rows[0].cells)]
+    return [(name.strip(), [cells[index] for cells in body]) for index, name in enumerate(header) if name.strip()]
+
+
+def _heads_numbers(rows: list[_Row]) -> bool:
+    return any(values and not is_number(name) and all(map(is_number, values)) for name, values in _columns(rows))
+
+
 def _names_columns(rows: list[_Row], known: frozenset[str], surely: bool = False) -> bool:
     """Whether the first row is a header. In doubt it is, unless `surely`."""
-    header, body = rows[0].cells, [row.cells for row in rows[1:] if len(row.cells) == len(rows[0].cells)]
-    if _recognized(rows[0], known) or (len(header) > 1 and header == [str(number) for number in range(len(header))]):
+    header = rows[0].cells
+    numbered = len(header) > 1 and header == [str(number) for number in range(len(header))]  # as pandas names them
+    if numbered or _recognized(rows[0], known) or _heads_numbers(rows):
         return True
-    columns = [(name.strip(), [cells[index] for cells in body]) for index, name in enumerate(header) if name.strip()]
-    if any(values and not is_number(name) and all(map(is_number, values)) for name, values in columns):
-        return True
-    for name, values in columns:
+    for name, values in _columns(rows):
         sentence = (len(name.split()) > 2 and name[-1] in ".!。") or (len(name.split()) > 7 and name[-1] not in "?:)")
         if is_number(name) or name in values or sentence:
             return False

@@ -86,19 +86,16 @@ def wrapping_of(head: bytes) -> Wrapping | None:
     return Wrapping(width, blank_lines) if wrapped else None
 
 
-def split_lines(data: bytes) -> pa.Array:
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-    offsets = np.concatenate([[0], ends - np.arange(len(ends))])
-    return pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(data.replace(b"\n", b"")))
+def _split_lines(data: bytes) -> pa.Array:
+    """Each line keeps its line feed, so that nothing is copied."""
+    offsets = np.concatenate([[0], np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1])
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
 
 
 def _filled_lines(source: Source) -> Iterator[pa.Array]:
     for block in source.lines():
-        lines = split_lines(block.data)
-        sizes = pc.binary_length(lines).to_numpy()
-        if len(block.data) > source.limits.document_bytes:
-            source.limits.check_document(sizes.max(), f"Line {block.first_line + sizes.argmax()}")
-        filled = (sizes > 0) & ~pc.ascii_is_space(lines).to_numpy(zero_copy_only=False)
+        lines = pc.ascii_rtrim_whitespace(_split_lines(block.data))
+        filled = pc.binary_length(lines).to_numpy() > 0
         yield lines if filled.all() else lines.filter(filled)
 
 
@@ -113,7 +110,7 @@ def _paragraphs(source: Source, wrapping: Wrapping) -> Iterator[pa.Array]:
 
 def _joined(data: bytes, wrapping: Wrapping) -> tuple[pa.Array, bytes]:
     """The paragraphs that end within these lines, and the lines that are left."""
-    lines = pc.utf8_trim_whitespace(split_lines(data))
+    lines = pc.utf8_trim_whitespace(_split_lines(data))
     filled = pc.binary_length(lines).to_numpy() > 0
     closes = ~filled
     if not wrapping.blank_lines:

@@ -92,14 +92,14 @@ class Reading:
                 rows = from_table(rows, roles)
             self.limits.check_columns(len(roles.columns))
             self._check_sizes(rows, count)
-            if self.hints.id_field is None and (roles.guessed_id or member.archived) and rows["id"].null_count == 0:
-                self._id_hashes.append(np.fromiter(map(hash, rows["id"].to_pylist()), np.int64))
+            if self.hints.id_field is None and (roles.guessed_id or member.archived):
+                self._id_hashes.append(np.fromiter(map(hash, rows["id"].drop_null().to_pylist()), np.int64))
             count += len(rows)
             yield rows
         roles.finish()
         if roles.columns:
             source.detected |= {"columns": list(roles.columns), "roles": {k: v for k, v in roles.chosen.items() if v}}
-            self.mapping |= {f"{role}_field": column for role, column in roles.chosen.items()}
+            self.mapping |= roles.worth_remembering()
         self.detected = source.detected | self.detected
         if member.archived:
             self._list("file", {"name": member.name, "format": source.detected["format"], "documents": count})
@@ -155,7 +155,7 @@ class Reading:
         """A repeated id replaces a document, which must not happen by a guess, or because two files count from 1."""
         hashes = np.sort(np.concatenate(self._id_hashes)) if self._id_hashes else np.zeros(0)
         if repeats := np.count_nonzero(hashes[1:] == hashes[:-1]):
-            column = self.mapping.get("id_field", "id")
+            column = self.detected.get("roles", {}).get("id", "id")
             raise InputError(
                 f"{repeats:,} documents repeat an earlier one's {column!r}. Give an empty `id_field` to keep them all, "
                 f"or `id_field={column}` to keep the last of each."

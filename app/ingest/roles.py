@@ -24,6 +24,7 @@ _NAMES = {
     "title": ["title", "subject headline heading ticketsubject", "summary"],
     "text": [
         "text",
+        "texte texto testo tekst текст 文本",
         "body content contents description ticketdescription message fulltext reviewtext abstract article document "
         "passage paragraph sentence review tweet transcript transcription utterance misspelling misspelled typo",
         "comment comments note notes feedback query question answer prompt response word term phrase wrong",
@@ -78,6 +79,15 @@ class Roles:
             if self.columns and self._hint(role):
                 self._require(role)
 
+    def worth_remembering(self) -> dict[str, str]:
+        """Not a guessed id, which must prove unique each time, nor what only made do for a file with no text."""
+        mapping = {f"{role}_field": column for role, column in self.chosen.items() if column or role == "id"}
+        if self.guessed_id:
+            del mapping["id_field"]
+        if self.chosen.get("text") == self.chosen.get("title") and not self._hint("text"):
+            mapping.pop("text_field", None)
+        return mapping
+
     def renames(self) -> list[tuple[str, str]]:
         """The (key, column) pairs of a document's `fields`."""
         taken = {role for role, column in self.chosen.items() if column} | {"id", "text"}
@@ -124,10 +134,13 @@ class Roles:
             if rank == 0 and found:
                 return role if role in found else found[0]
             found = [column for column in found if self._fits(role, sample(column))]
-            if role == "text" and rank == 2 and set(self._prose(sample)) - set(found):
-                return None
-            if role == "text" and len(found) > 1:
-                raise self._unclear()
+            if role == "text" and found:
+                prose = self._prose(sample)
+                if group is _NAMES[role][-1] and set(prose) - set(found):
+                    return None
+                found = [column for column in found if column in prose] or found
+                if len(found) > 1:
+                    raise self._unclear()
             if found:
                 self.guessed_id |= role == "id"
                 return found[0]

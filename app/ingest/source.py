@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +48,9 @@ class Source:
     def lines(self) -> Iterator[Block]:
         pending: list[bytes] = []
         line = 1
-        for chunk in self.chunks:
+        for chunk, following in pairwise(chain(self.chunks, [b""])):
+            if not following and not chunk.endswith(b"\n"):
+                chunk += b"\n"
             end = chunk.rfind(b"\n") + 1
             self.limits.check_document(sum(map(len, pending)) + (chunk.find(b"\n") if end else 0), f"Line {line}")
             if end:
@@ -56,8 +58,6 @@ class Source:
                 line += count_lines(chunk)
                 pending = []
             pending.append(chunk[end:])
-        if any(pending):
-            yield Block(b"".join([*pending, b"\n"]), line)
 
     def paragraphs(self) -> Iterator[Block]:
         """Blocks that end where a blank line does."""

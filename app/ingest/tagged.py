@@ -20,7 +20,7 @@ _CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "depr
 _CONLLU_LINE = re.compile(r"\d+([-.]\d+)?(\t[^\t]+){9}")
 _METADATA = re.compile(r"# ?([\w.]+(?: id)?) = (.*)")
 _BLANK_LINES = re.compile(r"(\n(?:[ \t]*\n)+)")
-_SPAN_TAG = re.compile(r"\S+([ \t]\S+)*[ \t](O|[BIESLU]-\S+)")
+_SPAN_TAG = re.compile(r"\S+([ \t]+\S+)*[ \t]+(O|[BIESLU]-\S+)")
 
 
 def tagged_format(head: bytes) -> Format | None:
