@@ -1,0 +1,1 @@
+"""Timings of the service beside its peers: `python -m benchmarks --help`."""
