@@ -15,7 +15,7 @@ from wordprior.core.arrays import (
     require_offsets,
 )
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import fast_kernel, kernel, prefetch
+from wordprior.core.kernels import fast_kernel, lean_kernel, prefetch
 from wordprior.core.parallel import blocks, in_parallel
 
 _ENTRIES_PER_THREAD = 50_000
@@ -98,7 +98,7 @@ def sparse_from(matrix: Any) -> Sparse:
     return Sparse(offsets, columns, np.asarray(rows.data, np.float32), int(rows.shape[1]))
 
 
-@kernel
+@lean_kernel
 def _normalize(matrix: Sparse, normalized: Float32s) -> None:
     offsets, _, values, _ = matrix
     for row in range(len(offsets) - 1):
@@ -110,13 +110,13 @@ def _normalize(matrix: Sparse, normalized: Float32s) -> None:
             normalized[entry] = values[entry] * scale
 
 
-@kernel
+@lean_kernel
 def _count_columns(matrix: Sparse, first: int, last: int, counts: Int64s) -> None:
     for entry in range(matrix.offsets[first], matrix.offsets[last]):
         counts[matrix.columns[entry]] += 1
 
 
-@kernel
+@lean_kernel
 def _scatter(matrix: Sparse, first: int, last: int, cursors: Int64s, transpose: Sparse) -> None:
     offsets, columns, values, _ = matrix
     _, new_columns, new_values, _ = transpose

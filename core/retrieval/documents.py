@@ -18,7 +18,7 @@ from wordprior.core.retrieval.members import encoded_values, keys_of, text_value
 from wordprior.core.text.strings import Strings, strings_from_arrow
 from wordprior.core.text.vocabulary import Vocabulary, vocabulary_of
 
-SEARCHED = ("title", "text")
+_CAPTION_BYTES = 120
 
 
 @stored("documents")
@@ -47,6 +47,13 @@ class Documents:
             for name, text, rest in zip(ids, texts, fields, strict=True)
         ]
         return rows if columns is None else [{name: row[name] for name in columns if name in row} for row in rows]
+
+    def captions(self, documents: Int64s) -> list[str]:
+        """The start of each title, or of the text where there is none."""
+        data, offsets = self.passages
+        passages = 2 * documents + (offsets[2 * documents] == offsets[2 * documents + 1])
+        spans = zip(offsets[passages], offsets[passages + 1], strict=True)
+        return [data[start:end][:_CAPTION_BYTES].tobytes().decode(errors="ignore") for start, end in spans]
 
     def bytes_of(self, documents: Int64s, *, with_text: bool) -> int:
         passages, fields = self.passages.offsets, self.fields.offsets

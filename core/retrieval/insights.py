@@ -36,7 +36,7 @@ class Topic(NamedTuple):
     words: list[tuple[str, float]]
     opposite_words: list[tuple[str, float]]
     documents: Int64s
-    document_weights: Float32s
+    document_weights: Float64s
 
 
 def similar(
@@ -88,7 +88,7 @@ def topics(index: Index, count: int, words: int, documents: int) -> list[Topic]:
         best = top_k(np.where(index.visible & (weights > 1e-6), weights, np.float32(-np.inf)), documents)
         opposite = [(word, -weight) for word, weight in _strongest_words(index, -loadings, words)]
         strength = float(space.strengths[axis])
-        found.append(Topic(strength, _strongest_words(index, loadings, words), opposite, best, weights[best]))
+        found.append(Topic(strength, _strongest_words(index, loadings, words), opposite, best, weights[best].astype(np.float64)))
     return found
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Float64Matrix, Float64s, Int32s, Int64s, offsets_of
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import kernel, lean_inlined, lean_kernel, prefetch
 from wordprior.core.parallel import blocks, in_parallel
 from wordprior.core.retrieval.weighting import Weighting
 from wordprior.core.sparse import Sparse
@@ -72,7 +72,7 @@ def entries_at(postings: Sparse, terms: Int32s, documents: Int64s) -> Float32Mat
     return found
 
 
-@inlined
+@lean_inlined
 def _last_up_to(holders: Int32s, start: int, end: int, document: int) -> int:
     """A binary search with no branch to mispredict, in a list that is not empty."""
     length = end - start
@@ -133,7 +133,7 @@ def _rank(
         sort_heap(scores, documents)
 
 
-@inlined
+@lean_inlined
 def _admit(
     holders: Int32s,
     impacts: Float32s,
@@ -159,7 +159,7 @@ def _admit(
     return count
 
 
-@inlined
+@lean_inlined
 def _drop_below(least: float, totals: Float32s, candidates: Int32s, count: int) -> int:
     kept = 0
     for candidate in range(count):
@@ -171,7 +171,7 @@ def _drop_below(least: float, totals: Float32s, candidates: Int32s, count: int) 
     return kept
 
 
-@inlined
+@lean_inlined
 def _add_to_candidates(holders: Int32s, impacts: Float32s, weight: float, totals: Float32s, candidates: Int32s) -> None:
     if len(candidates) * _STEPS_PER_SEARCH > len(holders):
         for entry in range(len(holders)):
@@ -196,7 +196,7 @@ def _fallbacks(phrase: list[int]) -> Int64s:
     return np.array(fallbacks, np.int64)
 
 
-@kernel
+@lean_kernel
 def _mark_phrase(
     tokens: Tokens, word_terms: Int32s, phrase: Int32s, fallbacks: Int64s, candidates: Int32s, holding: Bools
 ) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bytes, Int64s
-from wordprior.core.kernels import kernel
+from wordprior.core.kernels import lean_kernel
 from wordprior.core.text.strings import Strings, strings_from_arrow
 from wordprior.core.text.unicode import gather
 from wordprior.core.text.vocabulary import Interner
@@ -60,7 +60,7 @@ def _members(objects: Strings) -> Int64s:
     return members[:, : _find_members(objects.data, objects.offsets, members)]
 
 
-@kernel
+@lean_kernel
 def _find_members(data: Bytes, offsets: Int64s, members: Int64s) -> int:
     count = 0
     for row in range(len(offsets) - 1):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float32s, Int64s
-from wordprior.core.kernels import kernel
+from wordprior.core.kernels import lean_kernel
 from wordprior.core.sparse import Sparse
 
 K1, B = 1.5, 0.75
@@ -67,7 +67,7 @@ def _saturated(postings: Sparse, halfway: Any) -> Sparse:
     return postings.with_values(impacts)
 
 
-@kernel
+@lean_kernel
 def _saturate(postings: Sparse, halfway: Float32s, impacts: Float32s) -> None:
     _, documents, counts, _ = postings
     for entry in range(len(counts)):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bytes, Int64s
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.text.strings import Strings, strings_from_arrow
 from wordprior.core.text.unicode import MARK, SPACE, UNSPACED, character_classes, decode
 
@@ -69,7 +69,7 @@ def beyond_ascii(change: Callable[[str], str], words: Strings) -> Strings:
     return strings_from_arrow(pc.replace_with_mask(column, chosen, changed))
 
 
-@kernel
+@lean_kernel
 def _split(texts: Strings, classes: Bytes, lowered: Bytes, edges: Int64s, offsets: Int64s) -> None:
     """Writes each word's start and end to `edges`, in turn."""
     data, bounds = texts
@@ -99,14 +99,14 @@ def _split(texts: Strings, classes: Bytes, lowered: Bytes, edges: Int64s, offset
         offsets[text + 1] = count // 2
 
 
-@inlined
+@lean_inlined
 def _next_character(classes: Bytes, data: Bytes, position: int) -> tuple[int, int]:
     """Korean counts as unspaced, since its particles are written onto the word before them."""
     point, following = decode(data, position)
     return UNSPACED if 0xAC00 <= point <= 0xD7A3 else int(classes[point]), following
 
 
-@inlined
+@lean_inlined
 def _split_unspaced(classes: Bytes, data: Bytes, start: int, limit: int, edges: Int64s, count: int) -> tuple[int, int]:
     """Adds the characters and pairs of one run. Returns the number of edges now, and where the run ends."""
     previous, kind = -1, UNSPACED

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from wordprior.core.arrays import Bools, Float32s, Int32s, Int64s, offsets_of, require, require_ids
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import kernel
+from wordprior.core.kernels import lean_kernel
 from wordprior.core.parallel import blocks, in_parallel
 from wordprior.core.sparse import Sparse
 from wordprior.core.text.folding import Words, beyond_ascii, fold, lower, split_words
@@ -225,13 +225,13 @@ def _stop_words(words: Vocabulary, counts: Int64s, texts: int, language: str) ->
     return common[[len(word) <= 3 and not word.isdigit() for word in words.words.pick(common)]]
 
 
-@kernel
+@lean_kernel
 def _renumber(ids: Int32s, numbers: Int32s) -> None:
     for position in range(len(ids)):
         ids[position] = numbers[ids[position]]
 
 
-@kernel
+@lean_kernel
 def _count(
     tokens: Tokens, word_terms: Int32s, tally: Int32s, offsets: Int64s, columns: Int32s, counts: Float32s
 ) -> None:
