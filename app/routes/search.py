@@ -62,7 +62,9 @@ def hits_of(index: Index, documents: Int64s, scores: Float64s, fields: list[str]
     hits: list[Hit] = [{"id": name, "score": score} for name, score in pairs]
     if fields != []:
         if stored.bytes_of(documents, with_text=fields is None or "text" in fields) > MAX_DOCUMENT_BYTES:
-            raise TooLargeError(f"The hits come to over {MAX_DOCUMENT_BYTES >> 20} MB. Ask for fewer, or fewer `fields`.")
+            raise TooLargeError(
+                f"The hits come to over {MAX_DOCUMENT_BYTES >> 20} MB. Ask for fewer, or fewer `fields`."
+            )
         for hit, document in zip(hits, stored.read(documents, fields), strict=True):
             hit["document"] = document
     return hits

@@ -88,7 +88,9 @@ def topics(index: Index, count: int, words: int, documents: int) -> list[Topic]:
         best = top_k(np.where(index.visible & (weights > 1e-6), weights, np.float32(-np.inf)), documents)
         opposite = [(word, -weight) for word, weight in _strongest_words(index, -loadings, words)]
         strength = float(space.strengths[axis])
-        found.append(Topic(strength, _strongest_words(index, loadings, words), opposite, best, weights[best].astype(np.float64)))
+        found.append(
+            Topic(strength, _strongest_words(index, loadings, words), opposite, best, weights[best].astype(np.float64))
+        )
     return found
 
 

@@ -58,7 +58,9 @@ def search(
         return
     reply = client.call(model, "search", query=query, highlight=True, **options)
     for correction in [] if client.as_json else reply.get("corrections", []):
-        typer.echo(output.printable("Searching for {replacement} in place of {original}.".format(**correction)), err=True)
+        typer.echo(
+            output.printable("Searching for {replacement} in place of {original}.".format(**correction)), err=True
+        )
     client.show(reply, _rows(reply["hits"]), ["id", "score", "title", "text"])
 
 
