@@ -12,11 +12,14 @@ import numpy as np
 
 from wordprior.core.arrays import Float64Matrix
 from wordprior.core.errors import InputError
+from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import AnyModel
 from wordprior.core.language.prediction import phrase_logprobs, read_phrases, state_after
 from wordprior.core.language.rescoring import Weights
 from wordprior.core.language.stream import END, SPECIALS, UNKNOWN
 from wordprior.core.language.writing import writer_after
+from wordprior.core.text.strings import strings_from
+from wordprior.core.text.tokenizers import tokenize
 
 
 class Arc(NamedTuple):
@@ -82,6 +85,12 @@ def decode_lattice(model: AnyModel, context: str, arcs: list[Arc], weights: Weig
     for hypothesis in sorted(ended, key=lambda hypothesis: -hypothesis.total):
         best.setdefault(hypothesis.wording, hypothesis)
     return [_path(model, arcs, hypothesis) for hypothesis in list(best.values())[:k]]
+
+
+def count_words(lexicon: Lexicon, arcs: list[Arc]) -> int:
+    """How many steps the search takes for each path that it keeps. An arc with no word is still one."""
+    spans = tokenize(strings_from([arc.text for arc in arcs]), lexicon.tokenizer)
+    return int(np.maximum(np.diff(spans.text_tokens), 1).sum())
 
 
 def _forward_order(arcs: list[Arc]) -> list[int]:

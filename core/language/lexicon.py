@@ -9,10 +9,9 @@ import pyarrow as pa
 
 from wordprior.core.arrays import Bytes, Float64Matrix, Int32s, Int64s, require
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import kernel
+from wordprior.core.kernels import kernel, lean_inlined
 from wordprior.core.language.stream import BEGIN, END, FIRST_WORD, SPECIALS, UNKNOWN, Stream
 from wordprior.core.language.unknown_words import byte_bigrams
-from wordprior.core.text.lean import lean_inlined
 from wordprior.core.text.strings import Strings, strings_from, strings_from_arrow
 from wordprior.core.text.tokenizers import Spans, TokenizerName, tokenize, tokenize_unfinished
 from wordprior.core.text.unicode import gather, lowercased

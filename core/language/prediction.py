@@ -119,3 +119,9 @@ def probability(model: AnyModel, context: str, entries: list[str]) -> tuple[Floa
     if sum(len(phrase) - 1 for phrase in phrases.ids if phrase) > MAX_CHAINED_WORDS:
         raise InputError(f"The entries chain more than {MAX_CHAINED_WORDS:,} words. Use `rescore` for long ones.")
     return phrase_logprobs(model, state_after(model, context), phrases.ids), phrases.unknown
+
+
+def listed_words(lexicon: Lexicon, prefix: str, by_count: bool) -> Int64s:
+    """The ids of the words that start with a prefix, commonest first or in spelling order."""
+    first, last = lexicon.starting_with(prefix)
+    return first + np.argsort(-lexicon.counts[first:last], kind="stable") if by_count else np.arange(first, last)

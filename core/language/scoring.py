@@ -69,7 +69,7 @@ def score(model: AnyModel, texts: Strings) -> Scores:
     if model.reach is None or np.diff(offsets).max() <= block_bytes:
         return _score_blocks(model, texts, marks)
     # Sentences are independent, so long texts are cut at line breaks and their pieces summed.
-    cuts = np.setdiff1d(_line_starts(data, marks), offsets)
+    cuts = np.setdiff1d(line_starts(data, marks), offsets)
     pieces = _score_blocks(model, Strings(data, np.insert(offsets, np.searchsorted(offsets, cuts), cuts)), marks)
     first_pieces = np.arange(texts.size) + np.searchsorted(cuts, offsets[:-1])
     return Scores(*(np.add.reduceat(column, first_pieces) for column in pieces))
@@ -139,7 +139,7 @@ def _spell_unknown(
 
 
 @kernel
-def _line_starts(data: Bytes, marks: Int64s) -> Int64s:
+def line_starts(data: Bytes, marks: Int64s) -> Int64s:
     """For each of ascending positions, where the next line starts, or else where the data ends."""
     starts, position = np.empty(len(marks), np.int64), 0
     for mark in range(len(marks)):

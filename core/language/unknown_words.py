@@ -6,8 +6,7 @@ Scoring it as `<unk>` alone would flatter small vocabularies and junk: a megabyt
 import numpy as np
 
 from wordprior.core.arrays import Bytes, Float64Matrix, Int64s
-from wordprior.core.kernels import kernel
-from wordprior.core.text.lean import lean_inlined
+from wordprior.core.kernels import kernel, lean_inlined
 from wordprior.core.text.strings import Strings
 
 _EDGE = 256  # stands before a word's first byte and after its last

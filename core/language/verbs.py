@@ -1,18 +1,26 @@
 """What the service offers for every language model."""
 
+import numpy as np
+
 from wordprior.core.language.model import AnyModel
+from wordprior.core.language.prediction import likeliest, probability, state_after
+from wordprior.core.language.rescoring import Weights, rescore
+from wordprior.core.language.scoring import line_starts, score_in_detail
 from wordprior.core.text.strings import strings_from
+from wordprior.core.text.tokenizers import tokenize
 
 LANGUAGE_VERBS = ("predict", "probability", "score", "complete", "generate", "rescore", "decode-lattice")
 
 
 def warm(model: AnyModel) -> None:
-    """Runs every kernel that the verbs use."""
-    lexicon = model.lexicon
-    stream = lexicon.encode(strings_from(["a b"]))
-    model.logprobs(stream)
-    model.matched(stream)
-    state = model.advance(model.state(lexicon.history("a")), 0)
-    model.top(state, 1, 0, lexicon.starting_with("")[1])
-    model.logprobs_after(state, stream.ids)
+    """Runs every kernel that the verbs use, and derives the tables that they read."""
+    texts, state = strings_from(["a b"]), state_after(model, "a")
+    score_in_detail(model, texts)
+    line_starts(texts.data, texts.offsets[1:])
+    rescore(model, ["a"], [1], texts, np.zeros(1), Weights())
+    probability(model, "", ["a b"])
+    likeliest(model, state, 1, special=True, punctuation=False)
+    likeliest(model, state, 1, "a")
     model.distribution(state)
+    if model.lexicon.tokenizer == "characters":
+        tokenize(texts, "words")  # `complete` finds the half-typed word with it

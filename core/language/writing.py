@@ -81,6 +81,10 @@ def _touch(before: str, word: str) -> bool:
         return True
     if (first in _QUOTES and _is_quoting(before, first)) or (last in _QUOTES and _is_quoting(before, last)):
         return True
+    if (
+        word == "'" and last == "s" and not before.endswith(("'s", " is", " as", " was", " says"))
+    ):  # a plural's apostrophe
+        return True
     closes = first in _NO_SPACE_BEFORE or unicodedata.category(first) in ("Pe", "Pf")
     opens = last in _NO_SPACE_AFTER or unicodedata.category(last) in ("Ps", "Pi")
     is_price = unicodedata.category(last) == "Sc" and first.isdigit()

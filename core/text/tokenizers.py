@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Bytes, Int64s
-from wordprior.core.text.lean import lean_kernel
+from wordprior.core.kernels import lean_kernel
 from wordprior.core.text.strings import Strings
 from wordprior.core.text.unicode import CLOSER, LINE_BREAK, MARK, SPACE, STOP, character_classes, decode
 from wordprior.core.text.words import symbol_end, word_end

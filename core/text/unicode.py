@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bytes, Int64s, offsets_of
-from wordprior.core.kernels import kernel
-from wordprior.core.text.lean import lean_inlined
+from wordprior.core.kernels import kernel, lean_inlined
 from wordprior.core.text.strings import Strings, strings_from_arrow
 
 # The classes of characters. Those up to MARK make up spaced words, and those from SYMBOL on hold no letter.

@@ -7,8 +7,7 @@ import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bytes, Int32s, Int64s, offsets_of, require, require_ids
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import prefetch
-from wordprior.core.text.lean import lean_inlined, lean_kernel
+from wordprior.core.kernels import lean_inlined, lean_kernel, prefetch
 from wordprior.core.text.strings import Strings, strings_from
 
 ABSENT = -1

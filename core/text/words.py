@@ -6,7 +6,7 @@ Looking ahead only ever lengthens a token, so a text that is cut between two tok
 import numpy as np
 
 from wordprior.core.arrays import Bytes
-from wordprior.core.text.lean import lean_inlined, lean_kernel
+from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.text.unicode import CAPITAL, DIGIT, FLAG, LETTER, MARK, SPACE, SYMBOL, UNSPACED, decode
 
 _FULL_STOP, _HYPHEN, _COLON, _SLASH, _COMMA, _APOSTROPHE, _AT, _AMPERSAND, _CAPITAL_I, _W = b".-:/,'@&Iw"
