@@ -1,7 +1,16 @@
 """The `ngram` kind."""
 
-from wordprior.app.kinds.kind import Demo, Inputs, Kind
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from wordprior.app.ingest.hints import Hints, Limits
+from wordprior.app.ingest.source import Source
+from wordprior.app.ingest.unpacking import Unpacker
+from wordprior.app.kinds.kind import Demo, Importer, Inputs, Kind
 from wordprior.app.schemas.ngram import NgramOptions
+from wordprior.core.errors import InputError
+from wordprior.core.language.ngram.arpa.reading import read_arpa
 from wordprior.core.language.ngram.model import NgramModel
 from wordprior.core.language.ngram.training import Settings, train
 from wordprior.core.language.verbs import LANGUAGE_VERBS, warm
@@ -30,6 +39,20 @@ def _train(options: NgramOptions, inputs: Inputs, progress: Progress) -> Trained
     )
 
 
+def _import_arpa(path: Path, options: dict[str, Any], progress: Progress) -> Trained[NgramModel]:
+    limits = Limits(unpacked_bytes=options["max_unpacked"])
+
+    def blocks() -> Iterator[bytes]:
+        for number, member in enumerate(Unpacker(limits, path.parent).members(path, "")):
+            if number:
+                raise InputError("The archive holds more than one file. Upload the ARPA file alone.")
+            source = Source(member.name, member.chunks, Hints(encoding=options["encoding"]), limits)
+            source.decode()
+            yield from (block.data for block in source.lines())
+
+    return read_arpa(blocks(), options["tokenizer"], options["lowercase"], progress)
+
+
 KINDS = (
     Kind(
         name="ngram",
@@ -39,6 +62,7 @@ KINDS = (
         train=_train,
         verbs=LANGUAGE_VERBS,
         warm=warm,
+        importers={"arpa": Importer(_import_arpa)},
         demos=(Demo("python", {"corpus": "python-reference"}),),
     ),
 )

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordprior.core.arrays import Int32s, Int64s
-from wordprior.core.kernels import inlined
+from wordprior.core.kernels import lean_inlined
 
 LOG_CONCENTRATION_RANGE = (-10.0, 20.0)
 
 
-@inlined
+@lean_inlined
 def seat(sizes: Int32s, first: int, tables: int, discount: float, draw: float) -> bool:
     """Seats a customer among the tables `sizes[first:first + tables]`, and tells whether they opened the next one.
 
@@ -32,7 +32,7 @@ def seat(sizes: Int32s, first: int, tables: int, discount: float, draw: float) -
     return True
 
 
-@inlined
+@lean_inlined
 def unseat(sizes: Int32s, first: int, tables: int, customer: int) -> bool:
     """Removes a customer, numbered across the tables, and tells whether that closed one: the last takes its place."""
     table = first

@@ -13,7 +13,7 @@ import numpy as np
 
 from wordprior.core.arrays import Float32s, Int32s, Int64s
 from wordprior.core.errors import InputError
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import lean_inlined, lean_kernel, prefetch
 from wordprior.core.language.ngram.trie import Trie, trie_of
 from wordprior.core.language.stream import BEGIN, END
 from wordprior.core.parallel import in_parallel
@@ -94,8 +94,8 @@ def count_shard(tokens: Tokens, order: int, word_range: tuple[int, int]) -> list
     spare, sizes, levels = np.empty_like(keys), np.array([len(keys)], np.int32), []
     for depth in range(order):
         if depth:
-            _sort_by_next_word(ids, keys, spare, sizes)
-        words, counts, grown = (np.empty(len(keys) + 1, kind) for kind in (np.int32, np.float32, np.int32))
+            _sort_by_next_word(ids, keys, spare, np.empty(1 << _RADIX_BITS, np.int64), sizes)
+        (words, grown), counts = np.empty((2, len(keys) + 1), np.int32), np.empty(len(keys) + 1, np.float32)
         documents = np.empty(len(keys) + 1 if len(tokens.documents) else 0, np.int32)
         level = Level(words, counts, documents, np.empty(len(sizes), np.int32))
         ngrams, remaining = _split(tokens, keys, sizes, int(depth > 0), level, grown)
@@ -118,8 +118,8 @@ def _with_every_word(levels: list[Level], low: int, high: int) -> list[Level]:
     return [every, *(bigrams._replace(widths=spread(bigrams.widths)) for bigrams in levels[1:2]), *levels[2:]]
 
 
-@kernel
-def _sort_by_next_word(ids: Int32s, keys: Int64s, spare: Int64s, sizes: Int32s) -> None:
+@lean_kernel
+def _sort_by_next_word(ids: Int32s, keys: Int64s, spare: Int64s, starts: Int64s, sizes: Int32s) -> None:
     """Moves every occurrence on by a word, and sorts those of each n-gram by that word and then by position."""
     bits = 0
     for index in range(len(keys)):
@@ -127,7 +127,7 @@ def _sort_by_next_word(ids: Int32s, keys: Int64s, spare: Int64s, sizes: Int32s) 
         position = keys[index] & _POSITION
         keys[index] = np.int64(ids[position]) << 32 | position + 1
         bits |= keys[index]
-    first, starts = 0, np.empty(1 << _RADIX_BITS, np.int64)
+    first = 0
     for size in sizes:
         if size > _FEW:
             _radix_sort(keys, spare, starts, first, first + size, bits)
@@ -136,7 +136,7 @@ def _sort_by_next_word(ids: Int32s, keys: Int64s, spare: Int64s, sizes: Int32s) 
         first += size
 
 
-@inlined
+@lean_inlined
 def _rank_sort(keys: Int64s, spare: Int64s, first: int, last: int) -> None:
     """Quadratic, but free of branches that the CPU could guess wrong. The keys are distinct."""
     for index in range(first, last):
@@ -148,7 +148,7 @@ def _rank_sort(keys: Int64s, spare: Int64s, first: int, last: int) -> None:
         keys[rank] = spare[index]
 
 
-@inlined
+@lean_inlined
 def _radix_sort(keys: Int64s, spare: Int64s, starts: Int64s, first: int, last: int, bits: int) -> None:
     """A stable sort by the word, none of whose bits lie outside `bits`."""
     shift, mask = 32, len(starts) - 1
@@ -168,7 +168,7 @@ def _radix_sort(keys: Int64s, spare: Int64s, starts: Int64s, first: int, last: i
         shift += _RADIX_BITS
 
 
-@kernel
+@lean_kernel
 def _split(tokens: Tokens, keys: Int64s, sizes: Int32s, behind: int, level: Level, grown: Int32s) -> tuple[int, int]:
     """Makes an n-gram of each run of a word among a context's occurrences, and drops those that end a sentence.
 

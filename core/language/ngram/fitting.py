@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32s
-from wordprior.core.kernels import kernel
+from wordprior.core.kernels import lean_kernel
 from wordprior.core.language.ngram.lookup import Paths
 from wordprior.core.language.ngram.seating import CLASS_FLOORS, CLASSES, TABLE_POWER, Parameters, Seating, class_of
 from wordprior.core.language.ngram.trie import Trie
@@ -43,7 +43,7 @@ def evidence_of(trie: Trie, seating: Seating, paths: Paths, weights: Float64s) -
     return Evidence(weights, customers, tables, restaurants, totals, 1 / (int(trie.levels[1]) - 1))
 
 
-@kernel
+@lean_kernel
 def _add_up(seating: Seating, firsts: Int32s, lasts: Int32s, totals: Float64Matrix) -> None:
     customers, tables = seating
     for context in range(len(firsts)):
@@ -61,7 +61,7 @@ def log_likelihood(evidence: Evidence, parameters: Parameters) -> tuple[float, P
     ), gradient
 
 
-@kernel
+@lean_kernel
 def _log_likelihood(
     evidence: Evidence,
     parameters: Parameters,
@@ -107,16 +107,14 @@ def usual_parameters(order: int, discount: float | None = None, concentration: f
     )
 
 
-def fit(
-    evidence: Evidence, start: Parameters, *, fix_discounts: bool, fix_concentrations: bool, sampled: bool = False
-) -> Parameters:
+def fit(evidence: Evidence, start: Parameters, *, fix_discounts: bool, fix_concentrations: bool) -> Parameters:
     """L-BFGS from `start`, which is also the centre of a weak prior. Discounts are bounded so that d·t < c."""
     if fix_discounts and fix_concentrations:
         return start
     from scipy.optimize import Bounds, minimize
 
     order, tokens = len(start.concentrations), float(evidence.weights.sum()) + PRIOR_STRENGTH
-    ceilings = np.ones(CLASSES) if sampled else np.power(CLASS_FLOORS, 1 - TABLE_POWER)
+    ceilings = np.power(CLASS_FLOORS, 1 - TABLE_POWER)
     # The likelihood is far flatter in log θ than in d; stretching θ's axis saves most of the iterations.
     stretch, cut = 10.0, order * CLASSES
     centre = np.append(start.discounts, np.log(np.maximum(start.concentrations, 1e-9)) / stretch)

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordprior.core.arrays import Float32s, Float64s, Int32s, offsets_of
 from wordprior.core.errors import InputError
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import kernel, lean_inlined, prefetch
 from wordprior.core.language.ngram.seating import CLASSES, Parameters, inner_nodes
 from wordprior.core.language.ngram.trie import MAX_ORDER, Trie
 from wordprior.core.nonparametric.restaurant import (
@@ -87,7 +87,7 @@ class Sampler:
         return total
 
 
-@inlined
+@lean_inlined
 def _opening_weight(restaurants: Any, restaurant: int, discount: float, concentration: float) -> float:
     return float(concentration + discount * restaurants[restaurant, TABLES])
 
@@ -107,7 +107,7 @@ def _sweep(
     path: Any,
     below: Float64s,
 ) -> None:
-    """`path` is a token's dishes, longest first, and `below[step]` its probability in the restaurant after that step's."""
+    """`path` is a token's dishes, longest first, and `below[step]` its probability in the next restaurant on."""
     for leaf in range(len(leaves)):
         prefetch(dishes, dishes[leaves[min(leaf + 8, len(leaves) - 1)], SUFFIX])
         length, dish = 0, leaves[leaf]
@@ -142,7 +142,7 @@ def _sweep(
                     break
 
 
-@inlined
+@lean_inlined
 def _record(dishes: Any, restaurants: Any, dish: int, customers: int, tables: int) -> None:
     dishes[dish, CUSTOMERS] += customers
     dishes[dish, TABLES] += tables

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordprior.core.arrays import Float64s, Int32Matrix, Int32s
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import lean_inlined, lean_kernel, prefetch
 from wordprior.core.language.ngram.lanes import LANES, first_lane
 from wordprior.core.language.ngram.trie import MAX_ORDER, NARROW, Nodes, Trie, home_slot, successor
 from wordprior.core.language.stream import BEGIN, END
@@ -23,7 +23,7 @@ CHUNK = 1 << 18
 Unsigned = NDArray[np.uint32]
 
 
-@inlined
+@lean_inlined
 def usable_length(order: int, history: Int32s, end: int) -> int:
     """How many words of `history[:end]` are context: up to order − 1, back to its sentence's implied BEGIN."""
     length = min(1, order - 1)
@@ -32,7 +32,7 @@ def usable_length(order: int, history: Int32s, end: int) -> int:
     return length
 
 
-@inlined
+@lean_inlined
 def context_node(nodes: Nodes, history: Int32s, end: int, length: int) -> int:
     """The node of the last words of `history[:end]`, from 1 to their usable length, or ABSENT."""
     position = end - length
@@ -43,7 +43,7 @@ def context_node(nodes: Nodes, history: Int32s, end: int, length: int) -> int:
     return node
 
 
-@inlined
+@lean_inlined
 def logprob_after(nodes: Nodes, order: int, history: Int32s, end: int, word: int) -> float:
     """ln P(word | history[:end]). As in a stream, a sentence starts at position 0 and after each END."""
     backed_off = 0.0
@@ -57,13 +57,13 @@ def logprob_after(nodes: Nodes, order: int, history: Int32s, end: int, word: int
     return float(backed_off + nodes.logprobs[word])
 
 
-@kernel
+@lean_kernel
 def logprobs_after(nodes: Nodes, order: int, history: Int32s, words: Int32s, logprobs: Float64s) -> None:
     for index, word in enumerate(words):
         logprobs[index] = -np.inf if word == BEGIN else logprob_after(nodes, order, history, len(history), word)
 
 
-@kernel
+@lean_kernel
 def _find_block(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, scratch: Unsigned) -> None:
     """`successor` of each context and wanted word. Unsigned indices spare numba its test for negative ones."""
     words, _, firsts, _, slots = nodes
@@ -95,7 +95,7 @@ def _find_block(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, s
             found[query] = successor(nodes, contexts[query], wanted[query])
 
 
-@kernel
+@lean_kernel
 def _find_blocks(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, scratch: Unsigned) -> None:
     for start in range(0, len(wanted), BLOCK):
         end = start + BLOCK
@@ -164,7 +164,7 @@ def logprobs_of(trie: Trie, ids: Int32s) -> Float64s:
     return logprobs
 
 
-@kernel
+@lean_kernel
 def _score(
     nodes: Nodes, order: int, ids: Int32s, logprobs: Float64s, scratch: Unsigned, lists: Int32Matrix, sums: Float64s
 ) -> None:
@@ -197,9 +197,9 @@ def _score(
                 sums[np.uint32(tokens[hit])] = stored[np.uint32(found[hit])]
             asked, tokens[hits] = 0, ABSENT
             for hit in range(hits if length < order else 0):
-                token, node, slot = np.uint32(tokens[hit] + 1), found[hit], np.uint32(asked)
-                sums[token] += backoffs[np.uint32(node)]
-                asked += tokens[hit + 1] == token
-                tokens[slot], contexts[slot], wanted[slot] = token, node, block[min(token, len(block) - 1)]
+                following, node, slot = np.uint32(tokens[hit] + 1), found[hit], np.uint32(asked)
+                sums[following] += backoffs[np.uint32(node)]
+                asked += tokens[hit + 1] == following
+                tokens[slot], contexts[slot], wanted[slot] = following, node, block[min(following, len(block) - 1)]
         for token in range(lead, len(block)):
             logprobs[start - lead + token] = sums[token]

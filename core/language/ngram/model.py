@@ -11,7 +11,7 @@ from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import LanguageModel
 from wordprior.core.language.ngram.lookup import logprobs_after, logprobs_of, paths_of
 from wordprior.core.language.ngram.ranking import Peaks, best_words, fill_distribution, runs_in
-from wordprior.core.language.ngram.seating import Record
+from wordprior.core.language.ngram.record import Record
 from wordprior.core.language.ngram.trie import Trie
 from wordprior.core.language.stream import Stream
 from wordprior.core.text.vocabulary import ABSENT
@@ -82,7 +82,9 @@ class NgramModel(LanguageModel[Int32s]):
         require(self.trie.levels[1] == self.lexicon.size, "the unigrams are not the vocabulary")
         near, far = map(len, self.peaks)
         require(near == runs_in(self.trie.size) and far == runs_in(near), "the peaks do not cover the n-grams")
-        require(self.record is None or len(self.record.parameters.concentrations) == self.order, "the parameters")
+        if self.record is not None:
+            require(len(self.record.parameters.concentrations) == self.order, "the parameters are of another order")
+            require(len(self.record.listed) == -(-self.trie.size // 8), "the seating does not cover the n-grams")
 
 
 def shape_of(model: NgramModel) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Chooses the n-grams to leave out, and builds the trie without them.
 
-An n-gram goes whenever its context or its suffix does. Its customers are not lost: they all move to the shorter context.
+An n-gram goes whenever its context or its suffix does. Its customers all move on to the shorter context.
 """
 
 from bisect import bisect_left

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordprior.core.arrays import Float32s, Float64s, Int32s, Int64s
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import kernel, lean_inlined, lean_kernel
 from wordprior.core.language.ngram.lookup import context_node, usable_length
 from wordprior.core.language.ngram.trie import MAX_ORDER, Nodes, Trie, lower_bound, successor
 from wordprior.core.language.stream import BEGIN
@@ -34,7 +34,7 @@ def runs_in(values: int) -> int:
     return -(-values >> RUN_BITS)
 
 
-@kernel
+@lean_kernel
 def _maxima(values: Float32s, highest: Float32s) -> None:
     for run in range(len(highest)):
         best = values[run << RUN_BITS]
@@ -73,7 +73,7 @@ def fill_distribution(nodes: Nodes, order: int, history: Int32s, logprobs: Float
     logprobs[BEGIN] = -np.inf
 
 
-@inlined
+@lean_inlined
 def _next_run(node: int, bits: int) -> int:
     return (node >> bits) + 1 << bits
 

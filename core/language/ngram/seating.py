@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordprior.core.arrays import Bools, Float32s, Float64Matrix, Float64s, Int32s, require
+from wordprior.core.arrays import Bools, Float32s, Float64Matrix, Float64s, Int32s
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import lean_inlined, lean_kernel, prefetch
 from wordprior.core.language.ngram.lookup import chunks
 from wordprior.core.language.ngram.trie import Trie, as_stored
 from wordprior.core.language.stream import BEGIN
@@ -44,41 +44,7 @@ class Seating(NamedTuple):
     tables: Float32s
 
 
-@stored("ngram-record")
-class Record(NamedTuple):
-    """A seating as it is stored. Most n-grams have one customer at one table, and are left out."""
-
-    parameters: Parameters
-    nodes: Int32s
-    customers: Float32s
-    tables: Float32s | None
-    """If they were sampled."""
-
-    def between(self, first: int, last: int) -> Seating:
-        """The seating of a range of nodes."""
-        rows = slice(*np.searchsorted(self.nodes, np.array([first, last], np.int32)))
-        customers, tables = np.ones((2, last - first), np.float32)
-        places, listed = self.nodes[rows] - first, self.customers[rows]
-        customers[places] = listed
-        tables[places] = listed ** np.float32(TABLE_POWER) if self.tables is None else self.tables[rows]
-        return Seating(customers, tables)
-
-    def check(self) -> None:
-        discounts, concentrations = self.parameters
-        require(discounts.shape == (len(concentrations), CLASSES), "the discounts' shape")
-        require((self.nodes[1:] > self.nodes[:-1]).all(), "the seating is out of order")
-        tables = self.customers if self.tables is None else self.tables
-        require(len(self.nodes) == len(self.customers) == len(tables), "the seating's shape")
-        for numbers in (discounts, concentrations, self.customers, tables):
-            require(((numbers >= 0) & (numbers < np.inf)).all(), "a count or parameter is out of range")
-
-
-def record_of(seating: Seating, parameters: Parameters, *, sampled: bool) -> Record:
-    nodes = np.flatnonzero(seating.customers != 1).astype(np.int32)
-    return Record(parameters, nodes, seating.customers[nodes], seating.tables[nodes] if sampled else None)
-
-
-@inlined
+@lean_inlined
 def class_of(customers: float) -> int:
     return (customers >= CLASS_FLOORS[1]) + (customers >= CLASS_FLOORS[2]) + (customers >= CLASS_FLOORS[3])
 
@@ -115,7 +81,7 @@ def seat(trie: Trie, suffixes: Int32s, seating: Seating, *, sampled: bool = Fals
             _send_on(tables[level], suffixes[level], customers)
 
 
-@kernel
+@lean_kernel
 def _send_on(tables: Float32s, suffixes: Int32s, customers: Float32s) -> None:
     for node in range(len(tables)):
         prefetch(customers, suffixes[min(node + 32, len(tables) - 1)])
@@ -146,7 +112,7 @@ def fold(trie: Trie, suffixes: Int32s, seating: Seating, parameters: Parameters,
     logprobs[BEGIN] = NEVER
 
 
-@kernel
+@lean_kernel
 def _fold(
     cuts: Int32s,
     suffixes: Int32s,

@@ -18,7 +18,8 @@ from wordprior.core.language.ngram.lookup import paths_of, suffixes_of
 from wordprior.core.language.ngram.model import NgramModel, shape_of
 from wordprior.core.language.ngram.pruning import least_useful, too_rare, without
 from wordprior.core.language.ngram.ranking import peaks_of
-from wordprior.core.language.ngram.seating import Parameters, Seating, fold, record_of, seat
+from wordprior.core.language.ngram.record import record_of
+from wordprior.core.language.ngram.seating import Seating, fold, seat
 from wordprior.core.language.ngram.trie import Trie
 from wordprior.core.language.stream import UNKNOWN, Stream, split
 from wordprior.core.language.training_text import TrainingText, encode_corpus, training_text
@@ -165,8 +166,15 @@ class _Estimator:
         self.metrics: dict[str, Any] = {"perplexity": None, "unknown_rate": None, "held_out_tokens": 0}
 
     def fit_on_validation(self, held_out: HeldOut, progress: Progress) -> None:
+        """Sampled parameters are not fitted, so then the held-out text only measures the model."""
         self._seat(within(progress, 0, 0.9))
-        self._fit(held_out, within(progress, 0.9, 1))
+        progress("measuring held-out text" if self.sampled else "fitting discounts", 0.9)
+        ids, weights = held_out
+        evidence = evidence_of(self.trie, self.seating, paths_of(self.trie, ids), weights)
+        if not self.sampled:
+            self.parameters = fit(evidence, self.parameters, **self.fixed)
+        unknown = (ids == UNKNOWN) | (self.seating.customers[ids] == 0)
+        self.metrics |= _quality(log_likelihood(evidence, self.parameters)[0], weights[unknown].sum(), weights.sum())
 
     def fit_on_own_text(self, held_out: HeldOut, progress: Progress) -> None:
         """Takes the held-out tokens out of the counts for a while, which is far quicker than counting twice."""
@@ -176,31 +184,22 @@ class _Estimator:
             np.subtract.at(counts, longest, held_out.weights.astype(np.float32))
             self.fit_on_validation(held_out, within(progress, 0, 0.5))
             counts[longest] = whole
-        self._seat(within(progress, 0.5, 1), refit=not len(held_out.ids))
+        self._seat(within(progress, 0.5, 1))
 
     def fold(self, pruned: Bools | None) -> None:
         if pruned is not None:
             seat(self.trie, self.suffixes, self.seating, sampled=self.sampled, pruned=pruned)
         fold(self.trie, self.suffixes, self.seating, self.parameters, pruned)
 
-    def _seat(self, progress: Progress, *, refit: bool = True) -> None:
+    def _seat(self, progress: Progress) -> None:
         progress("seating customers", 0.0)
         if self.sampled:
-            start = usual_parameters(self.trie.order, self.settings.discount, self.settings.concentration)
-            sampler = Sampler(self.trie, self.suffixes, self.seating.customers, start, self.settings.seed)
-            posterior = sample(sampler, self.settings.sweeps, progress, **self.fixed)
-            self.seating.tables[:] = posterior.tables
-            self.parameters = posterior.parameters if refit else self.parameters
-            self.metrics["gibbs"] = {"log_likelihood": posterior.trace, **_described(posterior.parameters)}
+            sampler = Sampler(self.trie, self.suffixes, self.seating.customers, self.parameters, self.settings.seed)
+            self.seating.tables[:], self.parameters, trace = sample(
+                sampler, self.settings.sweeps, progress, **self.fixed
+            )
+            self.metrics["log_likelihood"] = trace
         seat(self.trie, self.suffixes, self.seating, sampled=self.sampled)
-
-    def _fit(self, held_out: HeldOut, progress: Progress) -> None:
-        progress("fitting discounts", 0.0)
-        ids, weights = held_out
-        evidence = evidence_of(self.trie, self.seating, paths_of(self.trie, ids), weights)
-        self.parameters = fit(evidence, self.parameters, sampled=self.sampled, **self.fixed)
-        unknown = (ids == UNKNOWN) | (self.seating.customers[ids] == 0)
-        self.metrics |= _quality(log_likelihood(evidence, self.parameters)[0], weights[unknown].sum(), weights.sum())
 
 
 def _quality(logprob: float, unknown: float, tokens: float) -> dict[str, Any]:
@@ -208,18 +207,15 @@ def _quality(logprob: float, unknown: float, tokens: float) -> dict[str, Any]:
     return {"perplexity": perplexity, "unknown_rate": float(unknown / tokens), "held_out_tokens": int(tokens)}
 
 
-def _described(parameters: Parameters) -> dict[str, Any]:
-    return {"discounts": parameters.discounts.tolist(), "concentrations": parameters.concentrations.tolist()}
-
-
 def _metrics(model: NgramModel, estimator: _Estimator, validation: Stream | None) -> dict[str, Any]:
-    metrics = {**estimator.metrics, **shape_of(model), **_described(estimator.parameters)}
+    metrics = {**estimator.metrics, **shape_of(model)}
+    metrics |= {name: values.tolist() for name, values in estimator.parameters._asdict().items()}
     metrics["tokens"] = int(model.lexicon.counts.sum(dtype=np.float64))
     if model.record is None:
         metrics["pruned_ngrams"] = estimator.trie.size - model.trie.size
         # The pruned model has seen the text held out from its own corpus, so only a validation corpus can measure it.
         metrics["unpruned_perplexity"], metrics["perplexity"] = metrics["perplexity"], None
     if validation is not None:
-        unknown = np.count_nonzero(validation.ids == UNKNOWN)
+        unknown = int(np.count_nonzero(validation.ids == UNKNOWN))
         metrics |= _quality(float(model.logprobs(validation).sum()), unknown, len(validation.ids))
     return metrics

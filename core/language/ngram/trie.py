@@ -14,7 +14,7 @@ import numpy as np
 from wordprior.core.arrays import Float32s, Int32Matrix, Int32s, Int64s, offsets_of, require, require_ids
 from wordprior.core.bundle import stored
 from wordprior.core.errors import InputError
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import lean_inlined, lean_kernel, prefetch
 from wordprior.core.language.ngram.lanes import LANES, first_lane
 from wordprior.core.text.vocabulary import ABSENT
 
@@ -127,7 +127,7 @@ def trie_of(words: Sequence[Sequence[Int32s]], successors: Sequence[Sequence[Int
     return trie
 
 
-@inlined
+@lean_inlined
 def home_slot(size: int, context: int, word: int) -> int:
     """The start of the bucket where the search for an n-gram begins. Stored tables depend on it."""
     mixed = (np.uint64(context) << np.uint64(32) | np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
@@ -135,12 +135,12 @@ def home_slot(size: int, context: int, word: int) -> int:
     return np.int64((mixed >> np.uint64(32)) * np.uint64(size) >> np.uint64(32)) & -LANES  # type: ignore[return-value]
 
 
-@inlined
+@lean_inlined
 def next_slot(size: int, slot: int) -> int:
     return slot + 1 if slot + 1 < size else 0
 
 
-@kernel
+@lean_kernel
 def _index(nodes: Nodes) -> None:
     words, _, firsts, _, slots = nodes
     for context in range(len(firsts) - 1):
@@ -155,7 +155,7 @@ def _index(nodes: Nodes) -> None:
                 slots[slot + first_lane(slots, slot, ABSENT, 1)] = node
 
 
-@inlined
+@lean_inlined
 def lower_bound(words: Int32s, first: int, last: int, word: int) -> int:
     """The first of these sibling nodes whose word is not below this one, or `last`."""
     while first < last:
@@ -167,7 +167,7 @@ def lower_bound(words: Int32s, first: int, last: int, word: int) -> int:
     return first
 
 
-@inlined
+@lean_inlined
 def successor(nodes: Nodes, context: int, word: int) -> int:
     """The node that extends a context by a word, or ABSENT. The context is a node below the top order."""
     words, _, firsts, _, slots = nodes

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Bytes, Float32s, Int64s
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import lean_inlined, lean_kernel
 
 FINE, WRONG_FIELDS, BAD_LOGPROB, BAD_BACKOFF = range(4)
 LOWEST = -100.0
@@ -33,12 +33,12 @@ def room_for_entries(size: int, order: int) -> Entries:
     return Entries(*np.empty((2, most), np.float32), *np.empty((2, most * order), np.int64))
 
 
-@inlined
+@lean_inlined
 def _is_gap(byte: int) -> bool:
     return (byte == _BLANK) | (byte == _TAB) | (byte == _RETURN)
 
 
-@inlined
+@lean_inlined
 def _next_field(text: Bytes, position: int) -> tuple[int, int]:
     """It is empty at the end of the line."""
     while _is_gap(text[np.uint64(position)]):
@@ -49,7 +49,7 @@ def _next_field(text: Bytes, position: int) -> tuple[int, int]:
     return start, position
 
 
-@inlined
+@lean_inlined
 def _digits(text: Bytes, position: int, value: float) -> tuple[int, float]:
     while 0 <= text[np.uint64(position)] - _ZERO <= 9:
         value = value * 10 + (text[np.uint64(position)] - _ZERO)
@@ -57,13 +57,13 @@ def _digits(text: Bytes, position: int, value: float) -> tuple[int, float]:
     return position, value
 
 
-@inlined
+@lean_inlined
 def _sign(text: Bytes, position: int) -> tuple[int, float]:
     is_minus = text[position] == _MINUS
     return position + int(is_minus or text[position] == _PLUS), -1.0 if is_minus else 1.0
 
 
-@inlined
+@lean_inlined
 def _number(text: Bytes, start: int, end: int) -> float:
     """A decimal with or without an exponent, or `-inf`. Anything else is NaN."""
     first, sign = _sign(text, start)
@@ -85,7 +85,7 @@ def _number(text: Bytes, start: int, end: int) -> float:
     return sign * value if position == end else np.nan
 
 
-@kernel
+@lean_kernel
 def parse_entries(text: Bytes, order: int, entries: Entries) -> tuple[int, int, int, int]:
     """Reads whole lines up to a heading, a fault or the text's end, which is a newline.
 

@@ -1,8 +1,8 @@
 """Reads an ARPA file as toolkits write it, and refuses a damaged one with the line at fault."""
 
 import re
-from collections.abc import Iterator
-from typing import BinaryIO, NoReturn
+from collections.abc import Iterable, Iterator
+from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +31,6 @@ from wordprior.core.text.tokenizers import TokenizerName
 from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, look_up, vocabulary_of
 from wordprior.core.training import Progress, Trained, silent, within
 
-BLOCK_BYTES = 1 << 20
-MAX_LINE_BYTES = 1 << 25
 _COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 _FAULTS = {
     WRONG_FIELDS: "a {order}-gram needs a log probability, {order} word(s) and at most a back-off weight",
@@ -42,15 +40,18 @@ _FAULTS = {
 
 
 def read_arpa(
-    file: BinaryIO, tokenizer: TokenizerName = "whitespace", lowercase: bool = False, progress: Progress = silent
+    blocks: Iterable[bytes],
+    tokenizer: TokenizerName = "whitespace",
+    lowercase: bool = False,
+    progress: Progress = silent,
 ) -> Trained[NgramModel]:
-    """From UTF-8 text, which is read once, a block at a time."""
-    reader = _Reader(file, within(progress, 0, 0.7))
+    """From UTF-8 text, in blocks of whole lines."""
+    reader = _Reader(blocks, within(progress, 0, 0.7))
     listed, unigrams = reader.unigrams()
     lexicon, ids = _lexicon(listed, tokenizer, lowercase)
     tables = [_every_word(unigrams, ids, lexicon.size)]
     tables += [reader.ngrams(order, listed, ids) for order in range(2, len(reader.counts) + 1)]
-    reader.expect(b"\\end\\")
+    reader.finish()
     trie = assemble(tables, lexicon.words, within(progress, 0.7, 1))
     model = NgramModel(lexicon, trie, peaks_of(trie))
     return Trained(model, {**shape_of(model), "listed_ngrams": reader.counts})
@@ -86,8 +87,8 @@ def _every_word(unigrams: Table, ids: Int32s, size: int) -> Table:
 class _Reader:
     """`text[position:]` is the whole lines that have been fetched but not read, and `line` the first one's number."""
 
-    def __init__(self, file: BinaryIO, progress: Progress) -> None:
-        self.file, self.progress = file, progress
+    def __init__(self, blocks: Iterable[bytes], progress: Progress) -> None:
+        self.blocks, self.progress = filter(None, blocks), progress
         self.text, self.position, self.line, self.entries_read = bytearray(), 0, 1, 0
         self.counts = self._header()
 
@@ -102,6 +103,12 @@ class _Reader:
         if found != heading:
             self.refuse(f"{heading.decode()} should be here")
         self._skip()
+
+    def finish(self) -> None:
+        """Whatever follows the end is ignored, but still fetched, so that its source can find itself damaged."""
+        self.expect(b"\\end\\")
+        for _ in self.blocks:
+            pass
 
     def unigrams(self) -> tuple[Vocabulary, Table]:
         """Words are numbered in the file's order."""
@@ -173,10 +180,7 @@ class _Reader:
     def _fetch(self) -> bool:
         """Whether there is another line."""
         if self.position == len(self.text):
-            self.text, self.position = bytearray(self.file.read(BLOCK_BYTES)), 0
-            self.text += (rest := self.file.readline(MAX_LINE_BYTES))
-            if len(rest) == MAX_LINE_BYTES:
-                self.refuse(f"the line is over {MAX_LINE_BYTES:,} bytes long", self.text.count(b"\n"))
+            self.text, self.position = bytearray(next(self.blocks, b"")), 0
             if self.text and not self.text.endswith(b"\n"):
                 self.text += b"\n"
         return self.position < len(self.text)
@@ -184,8 +188,7 @@ class _Reader:
     def _peek(self) -> bytes | None:
         """The next line that is not blank, or None at the end of the file."""
         while self._fetch():
-            line = self.text[self.position : self.text.index(b"\n", self.position)]
-            if line := line.removeprefix(b"\xef\xbb\xbf").strip():
+            if line := self.text[self.position : self.text.index(b"\n", self.position)].strip():
                 return bytes(line)
             self._skip()
         return None

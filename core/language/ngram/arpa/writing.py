@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wordprior.core.arrays import Bytes, Int64s
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.language.ngram.arpa import CHARACTER_NAMES, LN_10
 from wordprior.core.language.ngram.model import NgramModel
 from wordprior.core.language.ngram.trie import Nodes, lower_bound
@@ -33,7 +33,7 @@ def write_arpa(model: NgramModel) -> Iterator[bytes]:
     yield b"\n\\end\\\n"
 
 
-@kernel
+@lean_kernel
 def _write_lines(
     nodes: Nodes, spellings: Strings, path: Int64s, node: int, last: int, has_backoff: bool, buffer: Bytes
 ) -> tuple[int, int]:
@@ -60,10 +60,11 @@ def _write_lines(
     return node, size
 
 
-@inlined
+@lean_inlined
 def _write_number(buffer: Bytes, size: int, value: float) -> int:
-    """To six decimals, less trailing zeros. A trie's values are small enough for its millionths to fit 32 bits."""
-    millionths = np.uint32(abs(value) * 1e6 + 0.5)
+    """To the seven digits that a float32 holds, less trailing zeros. A trie's values fit 32 bits as millionths."""
+    unit = 1 if abs(value) < 10 else 10
+    millionths = np.uint32(int(abs(value) * 1e6 / unit + 0.5) * unit)
     buffer[size] = _MINUS
     first = size + int(value < 0 and millionths > 0)
     point = first + 1 + int(millionths >= 10**7) + int(millionths >= 10**8) + int(millionths >= 10**9)
