@@ -14,7 +14,7 @@ from wordprior.core.language.ngram.counting import Counts
 from wordprior.core.language.ngram.ranking import runs_in
 from wordprior.core.language.ngram.seating import Seating
 from wordprior.core.language.ngram.trie import NARROW, Trie, slots_for, trie_of
-from wordprior.core.language.stream import UNKNOWN
+from wordprior.core.language.stream import BEGIN, UNKNOWN
 
 
 def too_rare(counts: Counts, suffixes: Int32s, min_counts: Sequence[int], min_documents: int) -> Bools:
@@ -23,6 +23,7 @@ def too_rare(counts: Counts, suffixes: Int32s, min_counts: Sequence[int], min_do
     pruned = np.zeros(trie.size, np.bool_)
     if min_documents > 1:
         pruned = documents < min_documents
+        pruned[BEGIN] = False
         pruned[UNKNOWN] = True  # it stands for the words that were too rare; were it likely, junk would score well
     for order in range(2, trie.order + 1):
         level, least = trie.level(order), min_counts[min(order - 2, len(min_counts) - 1)]
@@ -77,7 +78,7 @@ def _size(trie: Trie, pruned: Bools) -> int:
     kept, widths = _survivors(trie, pruned)
     nodes, contexts = int(np.count_nonzero(kept)), int(np.count_nonzero(kept[: len(widths)]))
     slots, peaks = slots_for(int(widths[widths > NARROW].sum())), runs_in(nodes) + runs_in(runs_in(nodes))
-    return 8 * (nodes + contexts) + 4 * (slots + peaks)
+    return 8 * (nodes + NARROW + contexts + 1 + len(trie.levels)) + 4 * (slots + peaks)
 
 
 def without(trie: Trie, pruned: Bools) -> Trie:

@@ -47,7 +47,9 @@ PROBES = ["a b", "b a a", "a z b", "a a b b"]
 
 def file_of(entries):
     orders = range(1, max(map(len, entries)) + 1)
-    sections = [[f"{p}\t{' '.join(ngram)}\t{b}\n" for ngram, (p, b) in entries.items() if len(ngram) == n] for n in orders]
+    sections = [
+        [f"{p}\t{' '.join(ngram)}\t{b}\n" for ngram, (p, b) in entries.items() if len(ngram) == n] for n in orders
+    ]
     header = "".join(f"ngram {n}={len(sections[n - 1])}\n" for n in orders)
     return f"\\data\\\n{header}" + "".join(f"\\{n}-grams:\n{''.join(sections[n - 1])}" for n in orders) + "\\end\\\n"
 
@@ -179,7 +181,23 @@ def test_damaged_files_are_refused(text, message):
 
 def test_mutated_files_are_refused_or_sound():
     choose, accepted = random.Random(0), 0
-    pieces = [b"", b"\n", b"\t", b" ", b"\\", b"-", b"e", b"9" * 400, b"e999", b"\xff", b"\0", b"inf", b"<s>", b"a", b"0"]
+    pieces = [
+        b"",
+        b"\n",
+        b"\t",
+        b" ",
+        b"\\",
+        b"-",
+        b"e",
+        b"9" * 400,
+        b"e999",
+        b"\xff",
+        b"\0",
+        b"inf",
+        b"<s>",
+        b"a",
+        b"0",
+    ]
     for _ in range(1500):
         text = bytearray(SMALL.encode())
         for _ in range(choose.randint(1, 3)):
