@@ -31,7 +31,7 @@ class Tokens(NamedTuple):
     offsets: Int64s
 
 
-@stored("lexicon")
+@stored("term-lexicon")
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     language: str
