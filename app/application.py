@@ -1,9 +1,12 @@
 """Assembles the HTTP application."""
 
 import asyncio
+import signal
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from types import FrameType
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -30,11 +33,24 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return error_response(error, path)
 
 
+def _note_stop_signals(service: Service) -> None:
+    """The server drains requests before the lifespan ends, so those that wait on a job must learn of a stop sooner."""
+
+    def note(number: int, frame: FrameType | None) -> None:
+        service.stopping = True
+        if callable(handler := handlers[number]):
+            handler(number, frame)
+
+    if threading.current_thread() is threading.main_thread():
+        handlers = {int(number): signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+
+
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
         service = Service(settings)
         service.start()
+        _note_stop_signals(service)
         try:
             yield {"service": service}
         finally:

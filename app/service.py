@@ -8,16 +8,16 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from wordprior.app.background import Loop
+from wordprior.app.jobs.cluster import ClusterJobs
 from wordprior.app.jobs.local import LocalJobs
 from wordprior.app.settings import Settings
 from wordprior.app.store.catalogue import Connection
-from wordprior.app.store.presence import BEAT_SECONDS, served_everywhere
+from wordprior.app.store.presence import served_everywhere
 from wordprior.app.store.shelf import Shelf
 from wordprior.app.store.store import Store
 
 POLL_SECONDS = 0.1
 SETTLE_SECONDS = 5.0
-IDLE_SWEEP_SECONDS = 60.0
 
 
 class Service:
@@ -28,13 +28,12 @@ class Service:
         self.stopping = False
         self._serving = -1
         self._reported = ("", -1)
-        self._swept = (-1, 0.0)
         self._events = asyncio.get_running_loop()
         self._changed = asyncio.Event()
-        self._jobs = LocalJobs(self.store)
+        self._jobs = (ClusterJobs if settings.dask_scheduler else LocalJobs)(self.store)
         self._loading = Loop("loading", self._follow_catalogue)
-        self._loops = [Loop("heartbeat", self._beat), Loop("sweeping", self._sweep), self._loading, *self._jobs.loops]
-        self.store.catalogue.listeners += [loop.wake for loop in (self._loading, *self._jobs.loops)]
+        self._loops = [self._loading, *self._jobs.loops]
+        self.store.catalogue.listeners += [loop.wake for loop in self._loops]
 
     @property
     def ready(self) -> bool:
@@ -87,18 +86,6 @@ class Service:
             self.store.presence.report_serving(revision)
             self._reported = report
         return POLL_SECONDS
-
-    def _beat(self) -> float:
-        if self.store.presence.beat():
-            self._swept = (-1, 0.0)
-        return BEAT_SECONDS
-
-    def _sweep(self) -> float:
-        revision, when = self._swept
-        if revision != self.shelf.listing.revision or time.monotonic() > when + IDLE_SWEEP_SECONDS:
-            self._swept = (self.shelf.listing.revision, time.monotonic())
-            self.store.files.sweep()
-        return 1.0
 
 
 async def service_of(request: Request) -> Service:

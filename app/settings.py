@@ -2,10 +2,10 @@
 
 import ipaddress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import psutil
-from pydantic import BeforeValidator, ByteSize, Field, SecretStr
+from pydantic import BeforeValidator, ByteSize, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from wordprior.app.folders import default_data_dir
@@ -64,3 +64,9 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     storage_url: str | None = None
     dask_scheduler: str | None = None
+
+    @model_validator(mode="after")
+    def _shared_or_not(self) -> Self:
+        if self.dask_scheduler and not self.database_url:
+            raise ValueError("WORDPRIOR_DASK_SCHEDULER needs WORDPRIOR_DATABASE_URL, which its workers can share")
+        return self

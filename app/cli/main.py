@@ -5,13 +5,14 @@ import sys
 from wordprior.app.cli.command import cli
 from wordprior.app.cli.output import CommandError, printable
 from wordprior.app.discovery import modules_in
+from wordprior.core.errors import InputError
 
 
 def main() -> None:
     modules_in("wordprior.app.cli.commands")
     try:
         cli(prog_name="wordprior")
-    except (CommandError, OSError) as error:
+    except (CommandError, InputError, OSError) as error:
         sys.exit(f"wordprior: {printable(str(error))}")
 
 

@@ -13,10 +13,12 @@ from wordprior.app.store import corpora, models
 from wordprior.app.store.catalogue import Connection, Row
 from wordprior.app.store.files import Draft
 from wordprior.app.store.parts import Part
+from wordprior.app.store.presence import QUEUED_AGAIN
 from wordprior.app.store.store import Store
 from wordprior.app.store.tables import jobs
 
 MAX_CRASHES = 5
+POLL_SECONDS = 0.5
 
 
 @dataclass
@@ -42,27 +44,32 @@ class Claim:
 def next_due(connection: Connection) -> Row | None:
     """The job to run next, perhaps not yet. A model's jobs run one at a time, and after those of its components."""
     waiting = records.unfinished(connection)
-    busy = {job.model for job in waiting if job.status == "running"}
-    changing = {f"model:{job.model}" for job in waiting if job.reason != "change" or job.status == "running"}
-    ready = [job for job in waiting if job.model not in busy and changing.isdisjoint(job.inputs)]
+    heads: dict[str, Row] = {}
+    # Retraining comes last, since a request for the same model may replace the options that it would take.
+    for job in sorted(waiting, key=lambda job: (job.status != "running", job.reason == "change")):
+        heads.setdefault(job.model, job)
+    awaited = {f"model:{job.model}" for job in heads.values() if job.status == "running" or job.reason != "change"}
+    ready = [job for job in heads.values() if job.status == "queued" and awaited.isdisjoint(job.inputs)]
     now = time.time()
-    # Retraining takes its turn by age too, but never ahead of a request that will replace its options.
-    requested = {job.model for job in waiting if job.reason != "change"}
-    ready = [job for job in ready if job.reason != "change" or job.model not in requested]
-    first_of_model = {job.model: job for job in reversed(waiting) if job.reason != "change"}
-    ready = [job for job in ready if first_of_model.get(job.model, job) is job]
     return min(ready, key=lambda job: (max(now, job.not_before), job.created_at), default=None)
 
 
-def claim_next(store: Store) -> Claim | None:
-    """Takes the next job that is due, with a snapshot of its inputs."""
+def due_now(store: Store) -> tuple[Row | None, float]:
+    """The job that may start now, if there is one, and the seconds until it is worth looking again."""
+    with store.catalogue.read() as connection:
+        job = next_due(connection)
+    wait = job.not_before - time.time() if job else POLL_SECONDS
+    return (job, 0) if wait <= 0 else (None, min(wait, POLL_SECONDS))
+
+
+def claim_job(store: Store, job_id: str) -> Claim | None:
+    """Takes the job, with a snapshot of its inputs, if it is still the next one."""
     with store.catalogue.change() as (connection, _):
         lease = store.presence.id
         store.presence.confirm(connection, lease)
-        while (job := next_due(connection)) and job.not_before <= time.time():
+        if (job := next_due(connection)) and job.id == job_id:
             try:
-                if claim := _claim(connection, job, lease):
-                    return claim
+                return _claim(connection, job, lease)
             except ServiceError as error:
                 records.end(connection, jobs.c.id == job.id, "failed", error=str(error))
     return None
@@ -140,5 +147,4 @@ def retry(store: Store, claim: Claim, cause: str) -> None:
         fail(store, claim, f"Training stopped {crashes} times. {cause}")
         return
     with store.catalogue.change() as (connection, _):
-        again = {"status": "queued", "owner": None, "stage": None, "progress": 0, "pinned": [], "crashes": crashes}
-        connection.execute(jobs.update().where(claim.held).values(again))
+        connection.execute(jobs.update().where(claim.held).values(QUEUED_AGAIN | {"crashes": crashes}))

@@ -1,14 +1,11 @@
 """Works through the job table on this machine."""
 
-import time
 from functools import partial
 
 from wordprior.app.background import Loop
 from wordprior.app.jobs import leases
 from wordprior.app.jobs.trainer import Trainer
 from wordprior.app.store.store import Store
-
-POLL_SECONDS = 0.5
 
 
 class LocalJobs:
@@ -26,17 +23,14 @@ class LocalJobs:
 
     def _work(self, place: int) -> float:
         if not all(self._busy[:place]):
-            return POLL_SECONDS
+            return leases.POLL_SECONDS
         if place == 0:
             self._trainers[0].prepare()
-        with self._store.catalogue.read() as connection:
-            job = leases.next_due(connection)
-        if not job or job.not_before > time.time():
-            return min(POLL_SECONDS, job.not_before - time.time()) if job else POLL_SECONDS
-        if claim := leases.claim_next(self._store):
+        job, pause = leases.due_now(self._store)
+        if job and (claim := leases.claim_job(self._store, job.id)):
             self._busy[place] = True
             try:
                 self._trainers[place].run(claim)
             finally:
                 self._busy[place] = False
-        return 0
+        return pause

@@ -19,6 +19,7 @@ class Order(TypedDict):
     paths: dict[str, str]
     """Where each of the files named above is on this machine."""
     output: str
+    dask_scheduler: str | None
 
 
 class Outcome(TypedDict):

@@ -115,6 +115,7 @@ class Trainer:
             upload=claim.job.upload,
             paths={file: str(self._store.files.path(file)) for file in claim.files},
             output=str(output),
+            dask_scheduler=self._store.settings.dask_scheduler,
         )
 
     def _watch(self, child: Child, claim: Claim, started: float) -> Outcome | None:

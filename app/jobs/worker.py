@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import orjson
@@ -18,12 +19,14 @@ import pyarrow as pa
 from wordprior.app import logs
 from wordprior.app.errors import DISK_FULL, is_disk_full
 from wordprior.app.jobs.messages import MODEL_FILE, Order, Outcome, Report
+from wordprior.app.jobs.shards import map_on_cluster
 from wordprior.app.kinds import all_kinds
 from wordprior.app.store import model_file
 from wordprior.app.store.model_file import ModelFile
 from wordprior.app.store.parts import read_parts
 from wordprior.core.corpus import Corpus
 from wordprior.core.errors import InputError
+from wordprior.core.parallel import Map, in_parallel
 from wordprior.core.training import Progress, within
 
 
@@ -41,6 +44,10 @@ class FileInputs:
 
     def model(self, name: str) -> object:
         return model_file.load(self.path(self.order["models"][name]), trusted=True).model
+
+    @property
+    def map(self) -> Map:
+        return partial(map_on_cluster, address) if (address := self.order["dask_scheduler"]) else in_parallel
 
 
 def _build(order: Order, progress: Progress) -> ModelFile:

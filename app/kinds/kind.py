@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from wordprior.app.schemas.common import Options
 from wordprior.core.corpus import Corpus
+from wordprior.core.parallel import Map
 from wordprior.core.training import Progress, Trained
 
 KindOptions = TypeVar("KindOptions", bound=Options)
@@ -19,6 +20,10 @@ class Inputs(Protocol):
     def corpus(self, name: str) -> Corpus: ...
 
     def model(self, name: str) -> object: ...
+
+    @property
+    def map(self) -> Map:
+        """Spreads work over this machine's cores, or over a cluster's."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from wordprior.app.settings import Settings
 from wordprior.app.store.tables import state
 from wordprior.core.errors import InputError
 
+SQLITE_FILE = "catalogue.sqlite"
 FORMAT = "1"
 """The newest migration."""
 
@@ -36,7 +37,7 @@ def _engine(settings: Settings) -> sql.Engine:
     if settings.database_url:
         url = sql.make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
         return sql.create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 5}, **common)
-    url = sql.URL.create("sqlite", database=str(settings.data_dir / "catalogue.sqlite"))
+    url = sql.URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
     engine = sql.create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **common)
 
     @sql.event.listens_for(engine, "connect")

@@ -4,8 +4,10 @@ A file is synced before the catalogue names it, and is swept once the catalogue 
 Its name begins with the lease of the process that wrote it, which alone may still commit it.
 """
 
+import errno
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +18,9 @@ import sqlalchemy as sql
 from wordprior.app.store.catalogue import Catalogue, Change, Connection
 from wordprior.app.store.presence import Presence
 from wordprior.app.store.tables import corpora, jobs, processes, versions
+
+RESERVE_BYTES = 4 * 2**20
+"""Left free, since even a deletion must write to the catalogue."""
 
 
 def _sync(path: Path) -> None:
@@ -36,6 +41,8 @@ class Folder:
     def put(self, name: str, finished: Path) -> None:
         """Moves a file in, durably."""
         _sync(finished)
+        if shutil.disk_usage(self.root).free < RESERVE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         finished.rename(self.root / name)
         _sync(self.root)
 
@@ -48,6 +55,9 @@ class Folder:
 
     def remove(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
+
+    def release(self, name: str) -> None:
+        """Says that this machine has no more use for a file that only another process may remove."""
 
 
 class Files:
@@ -74,7 +84,9 @@ class Files:
             candidates -= named_files(connection)
             others = set(connection.scalars(sql.select(processes.c.id))) - {self.presence.id}
         for name in candidates:
-            if name.partition("-")[0] not in others:
+            if name.partition("-")[0] in others:
+                self.folder.release(name)
+            else:
                 self.folder.remove(name)
 
 

@@ -39,14 +39,16 @@ def read_listing(connection: Connection, previous: Listing) -> Listing:
     revisions |= {
         f"corpus:{name}": at for name, at in connection.execute(sql.select(corpora.c.name, corpora.c.revision))
     }
-    fresh = connection.execute(tombstones.select().where(tombstones.c.revision > previous.revision))
+    kept = set(connection.scalars(sql.select(tombstones.c.revision)))
+    oldest_new = min(kept - previous.tombstones.keys(), default=revision + 1)
+    fresh = connection.execute(tombstones.select().where(tombstones.c.revision >= oldest_new))
     known = previous.tombstones | {row.revision: row for row in fresh}
     return Listing(
         revision=revision,
         current={row.name: row.version for row in served},
         versions={(row.model, row.version): row for row in connection.execute(outline)},
         revisions=revisions,
-        tombstones={at: known[at] for at in connection.scalars(sql.select(tombstones.c.revision))},
+        tombstones={at: known[at] for at in kept},
         training=frozenset(connection.scalars(sql.select(jobs.c.model).where(UNFINISHED))),
         keys={row.digest: frozenset(row.models) for row in connection.execute(keys.select())},
     )

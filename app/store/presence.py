@@ -15,6 +15,7 @@ from wordprior.app.errors import ServiceError
 from wordprior.app.store.catalogue import Catalogue, Connection
 from wordprior.app.store.tables import jobs, processes
 
+QUEUED_AGAIN: dict[str, object] = {"status": "queued", "owner": None, "stage": None, "progress": 0, "pinned": []}
 BEAT_SECONDS = 2.0
 MISSED_BEATS = 7
 """Counted against the observer's own beats, so neither clocks nor an outage of the database end a lease."""
@@ -31,8 +32,7 @@ class Presence:
         self._neighbours = FileLock(data_dir / "catalogue.lock")
         with self._neighbours:
             self._lock.acquire()
-        with catalogue.write() as connection:
-            self._join(connection)
+        self.id = ""  # the first beat finds no such lease, and takes one
         self.beat()
 
     @contextmanager
@@ -94,7 +94,7 @@ class Presence:
 def _end_leases(connection: Connection, leases: list[str]) -> None:
     connection.execute(processes.delete().where(processes.c.id.in_(leases)))
     cut_off = jobs.update().where(jobs.c.status == "running", jobs.c.owner.in_(leases))
-    connection.execute(cut_off.values(status="queued", owner=None, stage=None, progress=0, pinned=[]))
+    connection.execute(cut_off.values(QUEUED_AGAIN))
 
 
 def served_everywhere(connection: Connection, but: str) -> int | None:

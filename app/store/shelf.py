@@ -107,6 +107,8 @@ class Shelf:
                 if self._store.settings.preload:
                     row = self._load(row)._row
             except ServiceError as error:
+                if error.status >= 500:
+                    raise  # it will pass, and the old version serves meanwhile
                 log_error("model not loaded", error, model=name, version=version)
             with self._lock:
                 self._serving[name] = row

@@ -27,8 +27,10 @@ def checked_settings(**flags: Any) -> "Settings":
     try:
         return Settings(**given(flags))
     except ValidationError as error:
-        faults = (f"WORDPRIOR_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors())
-        raise CommandError(" ".join(faults)) from error
+        faults = [
+            "".join(f"WORDPRIOR_{name}: ".upper() for name in fault["loc"]) + fault["msg"] for fault in error.errors()
+        ]
+        raise CommandError("; ".join(faults)) from error
 
 
 def _refuse_busy_port(host: str, port: int) -> None:
