@@ -30,7 +30,7 @@ from wordprior.core.text.strings import strings_from
 router = new_router("Language models")
 
 _QUICK_BEAM, _SLOW_BEAM = 64, 16
-_QUICK_STEPS, _SLOW_STEPS = 20_000_000, 200_000
+_QUICK_STEPS, _SLOW_STEPS = 4_000_000, 200_000
 
 _HYPOTHESES = [{"text": "the value is read turned", "score": -4.1}, {"text": "the value is returned", "score": -4.6}]
 _SLOTS = [[{"text": "the"}], [{"text": "glass", "score": -0.5}, {"text": "class", "score": -0.9}], [{"text": "body"}]]

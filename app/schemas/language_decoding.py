@@ -97,7 +97,7 @@ class Lattice(Body):
 
 class LatticeRequest(WeighingRequest):
     lattices: Annotated[list[Lattice], Field(max_length=10_000)]
-    """A batch. Its words, times `beam`, may total up to 20 million with an n-gram model and 200,000 with another."""
+    """A batch. Its words, times `beam`, may total up to 4 million with an n-gram model and 200,000 with another."""
     top_k: Annotated[int, Field(ge=1, le=1000)] = 1
     """How many differently worded paths to return."""
     beam: Annotated[int, Field(ge=1, le=10_000)] | None = None

@@ -5,9 +5,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Bytes, Int64s
-from wordprior.core.kernels import lean_kernel
+from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.text.strings import Strings
-from wordprior.core.text.unicode import CLOSER, LINE_BREAK, MARK, SPACE, STOP, character_classes, decode
+from wordprior.core.text.unicode import (
+    CLOSER,
+    LINE_BREAK,
+    MARK,
+    SPACE,
+    STOP,
+    character_classes,
+    decode,
+    is_continuation,
+    is_plain,
+)
 from wordprior.core.text.words import symbol_end, word_end
 
 TokenizerName = Literal["words", "characters", "whitespace"]
@@ -31,6 +41,16 @@ class Spans(NamedTuple):
         return self.sentences[self.documents]
 
 
+@lean_inlined
+def _mark_edge(
+    starts: Int64s, ends: Int64s, token: int, inside: bool, position: int, visible: bool
+) -> tuple[int, bool]:
+    """Reads one byte. Always writing, and moving on only at a word's edge, leaves no branch to mispredict."""
+    starts[np.uint64(token + inside)] = position
+    ends[np.uint64(token)] = position
+    return token + (inside & (not visible)), visible
+
+
 # Each splitter fills the four arrays of `Spans`, and says whether the last text stops in an open sentence.
 # Unsigned indices spare the inner loops numba's test for negative ones.
 
@@ -45,11 +65,7 @@ def _split_whitespace(
         for position in range(offsets[text], offsets[text + 1]):
             byte = data[np.uint64(position)]
             visible = (byte != _BLANK) & ((byte < _TAB) | (byte > _RETURN))
-            # Always writing, and moving on only at a word's edge, leaves no branch to mispredict.
-            starts[np.uint64(token + inside)] = position
-            ends[np.uint64(token)] = position
-            token += inside & (not visible)
-            inside = visible
+            token, inside = _mark_edge(starts, ends, token, inside, position, visible)
             if byte == _NEWLINE and token > sentences[sentence]:
                 sentence += 1
                 sentences[sentence] = token
@@ -90,31 +106,32 @@ def _split_words(
     token, sentence, is_open = 0, 0, False
     for text in range(len(offsets) - 1):
         position, limit = offsets[text], offsets[text + 1]
-        closing = False  # a stop has just been read, perhaps with quotes and brackets after it
         while position < limit:
-            start = position
-            while position < limit and 0x61 <= (data[np.uint64(position)] | 0x20) <= 0x7A:  # ASCII letters
+            inside = False
+            while position + 1 < limit and is_plain(classes, data, position):
+                token, inside = _mark_edge(starts, ends, token, inside, position, data[np.uint64(position)] != _BLANK)
                 position += 1
-            if start < position < limit and data[np.uint64(position)] == _BLANK:  # by far the commonest case
-                starts[np.uint64(token)], ends[np.uint64(token)] = start, position
-                token, position, closing = token + 1, position + 1, False
-                continue
-            point, following = decode(data, start)
-            kind = classes[point]
-            if kind in (SPACE, LINE_BREAK):
-                if (closing or kind == LINE_BREAK) and token > sentences[sentence]:
-                    sentence += 1
-                    sentences[sentence] = token
-                position, closing = following, False
-                continue
-            if kind < MARK:
-                position = word_end(classes, data, start, position, limit)
-            elif following < limit and data[following] == _BLANK:
-                position = following
-            else:
-                position = symbol_end(classes, data, start, limit)
-            starts[token], ends[token] = start, position
-            token, closing = token + 1, kind == STOP or (closing and kind == CLOSER)
+            while position < limit and is_continuation(data[position]):  # the text's last byte was left
+                position += 1
+            if inside:
+                position = ends[token] = word_end(classes, data, starts[token], position, limit)
+                token += 1
+            closing = False  # a stop has just been read, perhaps with quotes and brackets after it
+            while position < limit:  # the rest, up to the next space, a token at a time
+                start = position
+                point, position = decode(data, start)
+                kind = classes[point]
+                if kind in (SPACE, LINE_BREAK):
+                    if (closing or kind == LINE_BREAK) and token > sentences[sentence]:
+                        sentence += 1
+                        sentences[sentence] = token
+                    break
+                if kind <= MARK:
+                    position = word_end(classes, data, start, start, limit)
+                else:
+                    position = symbol_end(classes, data, point, position, limit)
+                starts[token], ends[token] = start, position
+                token, closing = token + 1, kind == STOP or (closing and kind == CLOSER)
         is_open = token > sentences[sentence]
         sentence += is_open
         sentences[sentence], documents[text + 1] = token, sentence

@@ -25,21 +25,40 @@ _MEMBERS = {
     SPACE: r"\p{White_Space}\p{Cc}\u200b\ufeff",
     LINE_BREAK: r"\n\r\x85\u2028\u2029",
 }
+_CODE_POINTS = 0x110000
 _ASSIGNED = ((0, 0x34000), (0xE0000, 0xE0200))
 
 
 @cache
 def character_classes() -> Bytes:
-    """The class of every code point. Pass it to kernels as an argument."""
+    """The class of every code point, followed by the table that `is_plain` reads. Pass it to kernels."""
     import regex
 
-    classes = np.full(0x110000, SYMBOL, np.uint8)
+    classes = np.full(_CODE_POINTS, SYMBOL, np.uint8)
     for first, last in _ASSIGNED:
         characters = np.arange(first, last, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
         for kind, members in _MEMBERS.items():
             for run in regex.finditer(f"[{members}]+", characters, regex.VERSION1):
                 classes[first + run.start() : first + run.end()] = kind
-    return classes
+    return np.concatenate((classes, _plain_pairs(classes).T.ravel()))
+
+
+def _plain_pairs(classes: Bytes) -> Bytes:
+    """A row for each byte, and a column for the byte after it."""
+    letters = (classes[:0x10000] <= MARK) & (classes[:0x10000] != DIGIT)
+    plain = np.zeros((256, 256), np.uint8)
+    plain[:0x80] = (classes[:0x80] <= MARK)[:, None]
+    plain[ord(" ")] = plain[0x80:0xC0] = True
+    plain[0xC0:0xE0, 0x80:0xC0] = letters[:0x800].reshape(32, 64)
+    plain[0xE0:0xF0, 0x80:0xC0] = letters.reshape(16, 64, 64).all(axis=2)
+    return plain
+
+
+@lean_inlined
+def is_plain(classes: Bytes, data: Bytes, position: int) -> bool:
+    """Whether this byte and the next show, with no decoding, a blank or a part of a spaced word. It errs towards no."""
+    first, second = data[np.uint64(position)], data[np.uint64(position) + np.uint64(1)]
+    return bool(classes[np.uint64(_CODE_POINTS + (np.int64(first) | np.int64(second) << 8))])
 
 
 @lean_inlined

@@ -18,7 +18,7 @@ _ABBREVIATED = (
     "Inc Ltd Corp Co Bros Fig Eq Vol Jan Feb Aug Sept Oct Nov Dec MR MRS DR mr mrs dr prof vs cf pp approx bzw"
 )
 _ABBREVIATIONS = np.array([int.from_bytes(word.encode()) for word in _ABBREVIATED.split()], np.int64)
-_LONGEST_ABBREVIATION = 7
+_LONGEST_ABBREVIATION = max(map(len, _ABBREVIATED.split()))
 
 
 @lean_inlined
@@ -35,7 +35,7 @@ def _joins(before: int, point: int, after: int) -> bool:
     return after <= DIGIT and (apostrophe or point in (_HYPHEN, _FULL_STOP) or point in (_AT, _AMPERSAND))
 
 
-@lean_inlined
+@lean_kernel
 def _is_abbreviation(classes: Bytes, data: Bytes, start: int, end: int) -> bool:
     """Whether a full stop after this word belongs to it: an initial, dotted letters (e.g, U.S) or a title."""
     point, position = decode(data, start)
@@ -45,8 +45,10 @@ def _is_abbreviation(classes: Bytes, data: Bytes, start: int, end: int) -> bool:
         point, position = decode(data, position + 1)
     if position == end:
         return bool(classes[point] <= CAPITAL)
+    if end - start > _LONGEST_ABBREVIATION:
+        return False
     packed = 0
-    for position in range(start, min(end, start + _LONGEST_ABBREVIATION)):
+    for position in range(start, end):
         packed = (packed << 8) | data[position]
     found = False
     for known in range(len(_ABBREVIATIONS)):
@@ -54,7 +56,7 @@ def _is_abbreviation(classes: Bytes, data: Bytes, start: int, end: int) -> bool:
     return found
 
 
-@lean_inlined
+@lean_kernel
 def _address_end(classes: Bytes, data: Bytes, position: int, limit: int) -> int:
     """A URL runs to the next space, less the punctuation that trails it."""
     end = position
@@ -67,7 +69,7 @@ def _address_end(classes: Bytes, data: Bytes, position: int, limit: int) -> int:
     return end
 
 
-@lean_kernel
+@lean_inlined
 def word_end(classes: Bytes, data: Bytes, start: int, position: int, limit: int) -> int:
     """The end of the word that begins at `start` and is known to reach `position`."""
     before = np.int64(classes[data[position - 1]]) if position > start else LETTER
@@ -86,10 +88,9 @@ def word_end(classes: Bytes, data: Bytes, start: int, position: int, limit: int)
     return position + (point == _FULL_STOP and _is_abbreviation(classes, data, start, position))
 
 
-@lean_kernel
-def symbol_end(classes: Bytes, data: Bytes, start: int, limit: int) -> int:
-    """The end of a character with its marks, of a joined emoji or a flag, or of a run of dots or dashes."""
-    first, position = decode(data, start)
+@lean_inlined
+def symbol_end(classes: Bytes, data: Bytes, first: int, position: int, limit: int) -> int:
+    """The end of the character just read, with its marks; or of a joined emoji, a flag, or a run of dots or dashes."""
     if classes[first] == FLAG and _class_at(classes, data, position, limit) == FLAG:
         position = decode(data, position)[1]
     previous = first
