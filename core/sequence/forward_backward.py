@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float64s, Int64s
-from wordprior.core.kernels import fast_kernel, kernel
+from wordprior.core.kernels import lean_kernel
 from wordprior.core.parallel import in_parallel
 from wordprior.core.sequence.log_space import sum_in_logs
 from wordprior.core.sequence.trellis import Trellis, choice_offsets, extent_of, unsigned
@@ -33,7 +33,7 @@ class Room(NamedTuple):
     ahead: Float64s
 
 
-@fast_kernel
+@lean_kernel
 def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> float:
     """α(node) = node weight · Σ α(source) · edge weight. Returns the log of the total, or NaN if it may underflow.
 
@@ -79,7 +79,7 @@ def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> 
     return logprob
 
 
-@fast_kernel
+@lean_kernel
 def backward(trellis: Trellis, start: int, end: int, room: Room, counts: Counts) -> None:
     """β(source) = Σ edge weight · node weight · β(node), after `forward`. A node's posterior is α·β."""
     nodes, edges, choice_counts, edge_counts = trellis.nodes, trellis.edges, counts.choices, counts.edges
@@ -117,7 +117,7 @@ def backward(trellis: Trellis, start: int, end: int, room: Room, counts: Counts)
             group = group + 1 if group + 1 < groups else 0
 
 
-@kernel
+@lean_kernel
 def _sum_paths(trellis: Trellis, first: int, beam: float, room: Room, counts: Counts, logprobs: Float64s) -> None:
     for sequence in range(len(logprobs)):
         start, end = trellis.sequences[first + sequence], trellis.sequences[first + sequence + 1]

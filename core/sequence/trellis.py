@@ -12,12 +12,12 @@ import numpy as np
 
 from wordprior.core.arrays import Float64s, Int32s, Int64s, offsets_of
 from wordprior.core.errors import InputError
-from wordprior.core.kernels import kernel
+from wordprior.core.kernels import lean_kernel
 from wordprior.core.parallel import blocks
 
 MAX_NODES = 130_000_000
 """In one sequence whose layers are all kept: about a gigabyte."""
-_EDGES_WORTH_A_THREAD = 2_000_000
+_EDGES_WORTH_A_THREAD = 5_000_000
 
 # An index that cannot be negative needs no wrapping around, which would keep its loop from being vectorized.
 unsigned = np.uint64
@@ -55,7 +55,7 @@ def chain(sequences: Int64s, nodes: Float64s, rows: Int32s | Int64s, edges: Floa
     return Trellis(sequences, groups, choices, nodes.ravel(), rows * np.int64(labels), edges.ravel(), edge_at[:-1])
 
 
-@kernel
+@lean_kernel
 def _extent(sequences: Int64s, groups: Int32s, choices: Int32s) -> tuple[int, int, int]:
     longest, widest, largest = 0, 1, 0
     for sequence in range(len(sequences) - 1):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import inlined, kernel, lean_kernel
 from wordprior.core.parallel import in_parallel
 from wordprior.core.sequence.trellis import Trellis, extent_of, unsigned
 
@@ -35,7 +35,7 @@ def exact_margin(transitions: Float64Matrix) -> float:
     return float(np.ptp(transitions, axis=0).max()) + 1e-6 if np.isfinite(transitions).all() else np.inf
 
 
-@kernel
+@lean_kernel
 def _fill(trellis: Trellis, start: int, end: int, margin: float, best: Float64s, layers: Int64s) -> None:
     """best(node) = node weight + max over sources of best(source) + edge weight. Layer 0 is the origin."""
     nodes, edges = trellis.nodes, trellis.edges

@@ -1,0 +1,253 @@
+"""Fits a linear-chain conditional random field: P(labels | items) ∝ exp Σ (feature weights + transition weight).
+
+Adagrad, a sequence at a time, with a rate that falls to zero. Dropping features at random is the regularizer:
+it makes each kind of evidence learn to stand in for the others.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from wordprior.core.arrays import (
+    Bools,
+    Float32Matrix,
+    Float32s,
+    Float64Matrix,
+    Float64s,
+    Int32Matrix,
+    Int32s,
+    Int64s,
+    offsets_of,
+)
+from wordprior.core.kernels import kernel, lean_kernel, prefetch
+from wordprior.core.sequence.features import Int64Matrix, Rows, Sheet, Weights, fill_keys, slots_for
+from wordprior.core.sequence.forward_backward import Counts, Room, backward, forward
+from wordprior.core.sequence.trellis import Trellis, chain, unsigned
+from wordprior.core.training import Progress
+
+_DENSE_WEIGHTS = 4_000_000
+_SMALL_CORPUS = 40_000
+_LONGEST = 500
+"""A longer sequence is learnt in parts."""
+_TOKENS_BETWEEN_REPORTS = 100_000
+_BEAM = 1e-4
+_NEGLIGIBLE_GRADIENT = 0.005
+_NEGLIGIBLE_WEIGHT = 0.02
+_FIRST_SQUARE = 0.1
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    most_epochs: int
+    """For a corpus so small that `epochs` would be too few steps."""
+    rate: float = 0.15
+    dropout: float = 0.3
+    learns_edges: bool = True
+    margin: float = 0.0
+    """The right label must beat the others by this much more."""
+
+
+class Examples(NamedTuple):
+    sheet: Sheet
+    labels: Int32s
+    sequences: Int64s
+    head_starts: Float32Matrix | None = None
+    """Scores that the items have before any feature's weight is added."""
+
+
+class _Learner(NamedTuple):
+    """The weights, and Adagrad's sums of their squared gradients."""
+
+    rows: Rows
+    dense_squares: Float32Matrix
+    value_squares: Float32s
+    edges: Float64s
+    edge_squares: Float64s
+
+
+def fit_crf(
+    examples: Examples, templates: Int64Matrix, allowed: Bools, schedule: Schedule, seed: int, progress: Progress
+) -> tuple[Weights, Float64Matrix]:
+    """The features' weights and the edges'. `allowed` is by source and label, with the start as the first source."""
+    epochs = min(schedule.most_epochs, schedule.epochs * max(1, _SMALL_CORPUS // len(examples.labels)))
+    labels, random = allowed.shape[1], np.random.default_rng(seed)
+    keys, features, rows = _index(examples, templates, labels)
+    edges = np.where(allowed, 0.0, -np.inf)
+    squares = (np.full_like(weights, _FIRST_SQUARE) for weights in (rows.dense, rows.values))
+    learner = _Learner(rows, *squares, edges.ravel(), np.full(edges.size, _FIRST_SQUARE))
+    parts = _parts(examples.sequences)
+    workspace = workspace_for(int((parts[:, 1] - parts[:, 0]).max()), edges)
+    head_starts = np.zeros((0, labels), np.float32) if examples.head_starts is None else examples.head_starts
+    order = np.concatenate([random.permutation(len(parts)) for _ in range(epochs)])
+    rates = schedule.rate * np.linspace(1, 0, len(order), endpoint=False)
+    step = max(1, _TOKENS_BETWEEN_REPORTS * len(parts) // len(examples.labels))
+    for done in range(0, len(order), step):
+        progress("Fitting weights", done / len(order))
+        batch = parts[order[done : done + step]], rates[done : done + step], int(random.integers(2**62))
+        _descend(learner, features, examples.labels, head_starts, *batch, schedule, *workspace)
+    return _pruned(templates, keys, rows), edges
+
+
+def _parts(sequences: Int64s) -> Int64Matrix:
+    """The start and end of each sequence, or of its parts."""
+    long = np.flatnonzero(np.diff(sequences) > _LONGEST)
+    cuts = np.unique(np.concatenate([sequences, *(np.arange(*sequences[at : at + 2], _LONGEST) for at in long)]))
+    return np.column_stack([cuts[:-1], cuts[1:]])
+
+
+def _index(examples: Examples, templates: Int64Matrix, labels: int) -> tuple[Int64s, Int32Matrix, Rows]:
+    """The features' keys, each item's features, and rows of zeros. A rare feature gets only the labels it had."""
+    items = len(examples.labels)
+    found, by_template, count = [], np.empty((len(templates), items), np.int32), 0
+    for template in range(len(templates)):
+        keys = np.empty(items, np.int64)
+        fill_keys(examples.sheet, templates, template, 0, keys)
+        encoded = pa.array(keys).dictionary_encode()
+        by_template[template] = encoded.indices.to_numpy() + count
+        found.append((encoded.dictionary.to_numpy(), np.bincount(encoded.indices.to_numpy())))
+        count += len(encoded.dictionary)
+    keys, counts = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(-np.minimum(counts, 30_000).astype(np.int16), kind="stable")
+    numbers = np.empty(count, np.int32)
+    numbers[order] = np.arange(count)
+    features = np.ascontiguousarray(numbers[by_template].T)
+    dense = min(max(_DENSE_WEIGHTS, 10 * items) // labels, max(int((counts > 1).sum()), min(count, 20_000)))
+    item, template = np.nonzero(features >= dense)
+    pairs = np.sort((features[item, template] - dense) * np.int64(labels) + examples.labels[item])
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    offsets = offsets_of(np.bincount(pairs // labels, minlength=count - dense))
+    sparse = offsets, (pairs % labels).astype(np.int32), np.zeros(len(pairs), np.float32)
+    return keys[order], features, Rows(np.zeros((dense, labels), np.float32), *sparse)
+
+
+def _pruned(templates: Int64Matrix, keys: Int64s, rows: Rows) -> Weights:
+    """Leaves out the features whose weights all stayed near zero."""
+    common = np.abs(rows.dense).max(axis=1) > _NEGLIGIBLE_WEIGHT
+    kept = np.abs(rows.values) > _NEGLIGIBLE_WEIGHT
+    lengths = np.diff(offsets_of(kept)[rows.offsets])
+    rows = Rows(rows.dense[common], offsets_of(lengths[lengths > 0]), rows.labels[kept], rows.values[kept])
+    return Weights(templates, slots_for(keys[np.concatenate([common, lengths > 0])]), rows)
+
+
+def workspace_for(longest: int, edges: Float64Matrix) -> tuple[Trellis, Room, Counts]:
+    labels = edges.shape[1]
+    trellis = chain(offsets_of([longest]), np.zeros((longest, labels)), np.arange(longest), np.exp(edges))
+    room = Room(np.empty(longest * labels + 1), np.empty(longest), np.empty(labels), np.empty(labels))
+    return trellis, room, Counts(np.zeros(longest * labels), trellis.node_at, np.zeros(edges.size))
+
+
+@lean_kernel
+def loss_gradient(
+    scores: Float32Matrix, gold: Int32s, beam: float, trellis: Trellis, room: Room, gradient: Counts
+) -> bool:
+    """∂(−log P(gold)) = expected counts − gold's counts. Sets that of the scores, and adds to that of the edges."""
+    labels, nodes, choices = scores.shape[1], trellis.nodes, gradient.choices
+    for position in range(len(gold)):
+        highest, at = scores[position, 0], unsigned(position * labels)
+        for label in range(labels):
+            highest = max(highest, scores[position, label])
+        for label in range(labels):
+            behind = scores[position, label] - highest
+            nodes[at + unsigned(label)] = math.exp(behind) if behind > -18 else 1e-8
+            choices[at + unsigned(label)] = 0.0
+    start = np.int64(0)
+    if not forward(trellis, start, len(gold), beam, room) > -np.inf:
+        return False
+    backward(trellis, start, len(gold), room, gradient)
+    for position in range(len(gold)):
+        choices[position * labels + gold[position]] -= 1
+        gradient.edges[(gold[position - 1] + 1 if position else 0) * labels + gold[position]] -= 1
+    return True
+
+
+@lean_kernel
+def _score(rows: Rows, features: Int32Matrix, sizes: Int64s, length: int, boost: float, scores: Float32Matrix) -> None:
+    dense, offsets, labels, values = rows
+    scale = np.float32(boost)
+    for position in range(length):
+        for index in range(sizes[position]):
+            row = features[position, index]
+            if row < len(dense):
+                for label in range(dense.shape[1]):
+                    scores[position, label] += scale * dense[unsigned(row), label]
+            else:
+                for entry in range(offsets[row - len(dense)], offsets[row - len(dense) + 1]):
+                    scores[position, labels[entry]] += scale * values[entry]
+
+
+@lean_kernel
+def _step_features(
+    learner: _Learner, features: Int32Matrix, sizes: Int64s, length: int, gradient: Float64s, rate: float
+) -> None:
+    (dense, offsets, labels, values), dense_squares, value_squares = learner[:3]
+    count = dense.shape[1]
+    for position in range(length):
+        mistaken = False
+        for label in range(count):
+            slope = np.float32(gradient[position * count + label])
+            if abs(slope) > _NEGLIGIBLE_GRADIENT:
+                mistaken, step = True, np.float32(rate) * slope
+                for index in range(sizes[position]):
+                    row = unsigned(features[position, index])
+                    if row < len(dense):
+                        dense_squares[row, label] += slope * slope
+                        dense[row, label] -= step / math.sqrt(dense_squares[row, label])
+        for index in range(sizes[position] if mistaken else 0):
+            sparse = features[position, index] - len(dense)
+            if sparse >= 0:
+                for entry in range(offsets[sparse], offsets[sparse + 1]):
+                    slope = np.float32(gradient[position * count + labels[entry]])
+                    value_squares[entry] += slope * slope
+                    values[entry] -= rate * slope / math.sqrt(value_squares[entry])
+
+
+@lean_kernel
+def _step_edges(edges: Float64s, squares: Float64s, gradient: Float64s, rate: float, weights: Float64s) -> None:
+    for edge in range(len(edges)):
+        if abs(gradient[edge]) > _NEGLIGIBLE_GRADIENT:
+            squares[edge] += gradient[edge] ** 2
+            edges[edge] -= rate * gradient[edge] / math.sqrt(squares[edge])
+            weights[edge], gradient[edge] = math.exp(edges[edge]), 0.0
+
+
+@kernel
+def _descend(
+    learner: _Learner,
+    features: Int32Matrix,
+    gold: Int32s,
+    head_starts: Float32Matrix,
+    parts: Int64Matrix,
+    rates: Float64s,
+    random: int,
+    schedule: Schedule,
+    trellis: Trellis,
+    room: Room,
+    gradient: Counts,
+) -> None:
+    dense, longest = learner.rows.dense, len(trellis.choices)
+    dropout, margin = schedule.dropout, schedule.margin
+    labels, threshold, unstepped = dense.shape[1], int(dropout * 65536), 0
+    kept, sizes = np.empty((longest, features.shape[1]), np.int32), np.empty(longest, np.int64)
+    scores = np.empty((longest, labels), np.float32)
+    for part in range(len(parts)):
+        start, end = parts[part, 0], parts[part, 1]
+        for position in range(end - start):
+            size = 0
+            for template in range(features.shape[1]):
+                random = random * 6364136223846793005 + 1442695040888963407
+                kept[position, unsigned(size)] = row = features[unsigned(start + position), template]
+                prefetch(dense, row)
+                size += (random >> 48) & 0xFFFF >= threshold
+            sizes[position] = size
+            for label in range(labels):
+                scores[position, label] = head_starts[start + position, label] if len(head_starts) else 0
+            scores[position, gold[start + position]] -= margin
+        _score(learner.rows, kept, sizes, end - start, 1 / (1 - dropout), scores)
+        if loss_gradient(scores, gold[start:end], _BEAM, trellis, room, gradient):
+            _step_features(learner, kept, sizes, end - start, gradient.choices, rates[part])
+        unstepped += end - start
+        if schedule.learns_edges and unstepped >= labels:  # so that a token pays for one row of the edges
+            _step_edges(learner.edges, learner.edge_squares, gradient.edges, rates[part], trellis.edges)
+            unstepped = 0

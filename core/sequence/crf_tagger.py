@@ -1,0 +1,76 @@
+"""The maximum-entropy tagger: a linear-chain CRF over spelling, neighbours and the tags that words took before."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wordprior.core.arrays import Float64Matrix, Int32s, Int64s, require
+from wordprior.core.bundle import stored
+from wordprior.core.sequence import lexicon as of
+from wordprior.core.sequence.crf import Examples, Schedule, fit_crf
+from wordprior.core.sequence.features import Template, Weights, packed, require_edges, sheet_of
+from wordprior.core.sequence.lexicon import learn_lexicon
+from wordprior.core.sequence.tagged import Tagged
+from wordprior.core.sequence.tagger import Lattice, Tagger
+from wordprior.core.sequence.tagset import TagSet
+from wordprior.core.sequence.trellis import chain, require_room
+from wordprior.core.sequence.viterbi import exact_margin
+from wordprior.core.text.strings import Strings
+from wordprior.core.training import Progress
+
+SCHEDULE = Schedule(epochs=10, most_epochs=50, rate=0.15, dropout=0.3, margin=2.0)
+TEMPLATES: list[Template] = [
+    *of.OWN_TEMPLATES,
+    ((of.WORD, 0),),
+    *(((of.LOWER, offset),) for offset in (-2, -1, 0, 1, 2)),
+    *(((attribute, offset),) for attribute in (of.SUFFIX_3, of.FOLDED_TAGS) for offset in (-1, 1)),
+    ((of.LOWER, -1), (of.LOWER, 0)),
+    ((of.LOWER, 0), (of.LOWER, 1)),
+    ((of.SHAPE, -1), (of.SHAPE, 0)),
+    ((of.SHAPE, 0), (of.SHAPE, 1)),
+    ((of.SHAPE, -1), (of.SHAPE, 0), (of.SHAPE, 1)),
+    ((of.LOWER, 0), (of.FOLDED_LIKELIEST, 1)),
+    ((of.LOWER, 0), (of.FOLDED_LIKELIEST, -1)),
+    ((of.FOLDED_LIKELIEST, 1), (of.FOLDED_LIKELIEST, 2)),
+    ((of.FOLDED_LIKELIEST, -2), (of.FOLDED_LIKELIEST, -1)),
+    ((of.FOLDED_LIKELIEST, -1), (of.FOLDED_LIKELIEST, 0), (of.FOLDED_LIKELIEST, 1)),
+]
+
+
+@stored("crf-tagger")
+@dataclass(frozen=True, eq=False)
+class CrfTagger(Tagger):
+    weights: Weights
+    edges: Float64Matrix
+    """From the start, then from each tag."""
+
+    def check(self) -> None:
+        self.weights.require_fit(of.ATTRIBUTES, len(self.tags))
+        require_edges(self.edges, self.tags.allowed)
+        require(self.splitter is not None, "the splitter is missing")
+
+    @cached_property
+    def _margin(self) -> float:
+        return exact_margin(self.edges[1:])
+
+    @cached_property
+    def _edges_and_restart(self) -> Float64Matrix:
+        """The edges, and then those into a later sentence of a text: from any tag, as if from the start."""
+        return np.vstack([self.edges, np.tile(self.edges[0], (len(self.tags), 1))])
+
+    def lattice(self, words: Strings, tokens: Int32s, sequences: Int64s, sentences: Int64s) -> Lattice:
+        require_room(len(tokens) * len(self.tags))
+        nodes = self.weights.scores(sheet_of(self.lexicon.describe(words)[0], tokens, sentences))
+        if not self.tags.may_end.all():
+            nodes[sentences[sentences > 0, None] - 1, ~self.tags.may_end] = -np.inf
+        trellis = chain(sequences, nodes.astype(np.float64), np.arange(len(tokens)), self._edges_and_restart)
+        opening = sentences[sentences < len(tokens)]
+        trellis.edge_at[opening] = self.edges.size
+        return Lattice(trellis, margin=self._margin)
+
+
+def fit_crf_tagger(tagged: Tagged, tags: TagSet, progress: Progress, schedule: Schedule, seed: int) -> CrfTagger:
+    lexicon, sheet = learn_lexicon(tagged, len(tags))
+    examples = Examples(sheet, tagged.tags, tagged.sentences)
+    return CrfTagger(tags, lexicon, None, *fit_crf(examples, packed(TEMPLATES), tags.allowed, schedule, seed, progress))
