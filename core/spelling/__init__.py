@@ -1,0 +1,1 @@
+"""The noisy-channel speller: argmax P(written | meant) · P(meant), a sentence at a time."""

@@ -1,0 +1,245 @@
+"""Finds the words that a written one may stand for, without comparing it with them all.
+
+Two words meet in a bucket of the index if deleting up to two letters from the start of each makes them the same
+(Garbe's symmetric deletes), or if their consonants sound nearly the same, which reaches far wilder misspellings.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordprior.core.arrays import (
+    Float32s,
+    Float64Matrix,
+    Float64s,
+    Int32s,
+    Int64s,
+    offsets_of,
+    require,
+    require_ids,
+    require_offsets,
+)
+from wordprior.core.bundle import stored
+from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.spelling.channel import Channel, edit_cost, find_pieces, new_tables
+from wordprior.core.spelling.letters import LONGEST_WORD, Spellings, sound
+from wordprior.core.text.vocabulary import ABSENT
+from wordprior.core.top import new_heap, offer, sort_heap
+
+_PREFIX = 7
+_MOST_KEYS = 2 + 2 * _PREFIX + _PREFIX * (_PREFIX - 1) // 2
+_SHORTEST_VAGUE_SOUND = 4
+"""Fewer consonants than this, less one, would say too little about a word."""
+_SHORTLIST = 24
+_FIRST_EDIT, _FURTHER_EDIT = 2.0, 3.0
+"""Edits seldom cost less, so a word that needs too many of them for its frequency is never aligned."""
+
+
+@stored("spelling-index")
+class CandidateIndex(NamedTuple):
+    """Buckets of word ids, each in ascending order: the commonest word first."""
+
+    offsets: Int64s
+    words: Int32s
+    signatures: Int64s
+    """For each word, a bit for every letter that it has, and another for every letter that it has twice."""
+    sounds: Int32s
+    """By code point."""
+
+    def check(self) -> None:
+        buckets = len(self.offsets) - 1
+        require(buckets > 0 and buckets.bit_count() == 1, "the number of buckets is not a power of two")
+        require_offsets(self.offsets, buckets, len(self.words), "buckets")
+        require_ids(self.words, len(self.signatures), "the words in buckets")
+
+
+@inlined
+def _signature(word: Int32s) -> int:
+    bits = 0
+    for letter in word:
+        bit = 1 << (letter % 31)
+        bits |= bit | (bits & bit) << 31
+    return bits
+
+
+@inlined
+def _count_bits(bits: int) -> int:
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
+@inlined
+def _key(letters: Int32s, length: int, skipped: int, also_skipped: int, seed: int) -> int:
+    key = seed
+    for position in range(length):
+        if position != skipped and position != also_skipped:
+            key = (key ^ letters[position]) * 0x2545F4914F6CDD1D
+    return key ^ (key >> 32)
+
+
+@kernel
+def _find_keys(word: Int32s, sounds: Int32s, thorough: bool, consonants: Int32s, keys: Int64s) -> int:
+    """Fills `keys`, those that lead to the nearest words first, and returns their number."""
+    length, heard, previous = min(len(word), _PREFIX), 0, 0
+    for letter in word:
+        consonant = sounds[letter] if letter < len(sounds) else letter
+        if consonant != 0 and consonant != previous and heard < _PREFIX:
+            consonants[heard] = consonant
+            heard += 1
+        previous = consonant
+    for skipped in range(-1, length):
+        keys[skipped + 1] = _key(word, length, skipped, -1, 1 << 40)
+    count = length + 1
+    if thorough:
+        for skipped in range(-1, heard if heard >= _SHORTEST_VAGUE_SOUND else 0):
+            keys[count] = _key(consonants, heard, skipped, -1, 1 << 41)
+            count += 1
+        for skipped in range(length if length > 3 else 0):
+            for also_skipped in range(skipped):
+                keys[count] = _key(word, length, skipped, also_skipped, 1 << 40)
+                count += 1
+    return count
+
+
+@kernel
+def _file_words(lexicon: Spellings, index: CandidateIndex, ends: Int64s) -> None:
+    """Advances each bucket's end past its words, and puts them there if the index has room yet."""
+    letters, offsets = lexicon
+    consonants, keys = np.empty(_PREFIX, np.int32), np.empty(_MOST_KEYS, np.int64)
+    for word in range(len(offsets) - 1):
+        spelling = letters[offsets[word] : offsets[word + 1]]
+        index.signatures[word] = _signature(spelling)
+        for key in keys[: _find_keys(spelling, index.sounds, len(spelling) > 0, consonants, keys)]:
+            bucket = key & (len(ends) - 1)
+            if len(index.words):
+                index.words[ends[bucket]] = word
+            ends[bucket] += 1
+
+
+def build_index(lexicon: Spellings, letters: list[str]) -> CandidateIndex:
+    size = len(lexicon.offsets) - 1
+    sounds = np.arange(max(map(ord, letters), default=0) + 1, dtype=np.int32)
+    sounds[list(map(ord, letters))] = list(map(sound, letters))
+    counts = np.zeros(1 << (4 * size).bit_length(), np.int64)
+    index = CandidateIndex(counts, np.zeros(0, np.int32), np.zeros(size, np.int64), sounds)
+    _file_words(lexicon, index, counts)
+    index = index._replace(offsets=offsets_of(counts), words=np.zeros(counts.sum(), np.int32))
+    _file_words(lexicon, index, index.offsets[:-1].copy())
+    return index
+
+
+@inlined
+def _distance(matches: Int64s, length: int, letters: Int32s, start: int, end: int) -> int:
+    """The edit distance, a swap counting as one, by Hyyrö's bit vectors. `matches` has each letter's places."""
+    up, down, diagonal, previous, distance = -1, 0, 0, 0, length
+    for position in range(start, end):
+        match = matches[np.uint8(letters[np.uint64(position)])]
+        diagonal = (((match & up) + up) ^ up) | match | down | ((~diagonal & match) << 1) & previous
+        more, less = down | ~(diagonal | up), diagonal & up
+        distance += (more >> (length - 1) & 1) - (less >> (length - 1) & 1)
+        more = more << 1 | 1
+        up, down, previous = less << 1 | ~(diagonal | more), diagonal & more, match
+    return distance
+
+
+@inlined
+def _holds(words: Int64s, word: int) -> bool:
+    held = False
+    for place in range(len(words)):
+        held |= words[place] == word
+    return held
+
+
+@inlined
+def _least_cost(edits: int) -> float:
+    return _FIRST_EDIT + _FURTHER_EDIT * (edits - 1)
+
+
+@kernel
+def _shortlist(
+    index: CandidateIndex,
+    lexicon: Spellings,
+    priors: Float32s,
+    written: Int32s,
+    keys: Int64s,
+    fewest_edits: int,
+    floor: float,
+    matches: Int64s,
+    hopes: Float64s,
+    words: Int64s,
+) -> int:
+    """The words in these buckets that may score highest, to judge by their number of edits, best first."""
+    letters, offsets = lexicon
+    buckets, entries, signatures, _ = index
+    signature, mask, most_edits = _signature(written), len(buckets) - 2, (len(written) + 2) // 2
+    for place in range(len(words)):
+        hopes[place], words[place] = -np.inf, ABSENT
+    for key in keys:
+        prefetch(entries, buckets[key & mask])
+    for key in keys:
+        for entry in range(buckets[key & mask], buckets[(key & mask) + 1]):
+            word = np.uint32(entries[np.uint64(entry)])
+            budget, other = priors[word] - floor, signatures[word]
+            if budget < _least_cost(fewest_edits):
+                break
+            edits = max(_count_bits(signature & ~other), _count_bits(other & ~signature))
+            if _least_cost(edits) <= budget and edits <= most_edits and signature & other:
+                start, end = offsets[word], offsets[word + 1]
+                edits = _distance(matches, len(written), letters, start, end)
+                near = fewest_edits <= edits <= (1 if fewest_edits == 1 else most_edits) and end - start <= LONGEST_WORD
+                if near and _least_cost(edits) <= budget and not _holds(words, word):
+                    offer(hopes, words, priors[word] - _least_cost(edits), np.int64(word))
+                    floor = max(floor, hopes[0])
+    return sort_heap(hopes, words)
+
+
+@kernel
+def find_candidates(
+    index: CandidateIndex,
+    channel: Channel,
+    lexicon: Spellings,
+    priors: Float32s,
+    queries: Spellings,
+    own_ids: Int32s,
+    floors: Float64s,
+    margin: float,
+    scores: Float64Matrix,
+    found: Int64s,
+) -> None:
+    """For each query, a heap of the other words with the highest log P(meant) + log P(written | meant).
+
+    A word is left out if it scores below the query's floor, or more than `margin` below the best. `priors` descend.
+    """
+    letters, offsets = lexicon
+    meant_pieces, written_pieces, table = new_tables()
+    consonants, keys, matches = np.empty(_PREFIX, np.int32), np.empty(_MOST_KEYS, np.int64), np.empty(256, np.int64)
+    hopes, words = new_heap(_SHORTLIST)
+    for query in range(len(own_ids)):
+        written = queries.letters[queries.offsets[query] : queries.offsets[query + 1]]
+        floor, known = floors[query], own_ids[query] != ABSENT
+        if not 0 < len(written) <= LONGEST_WORD or floor == np.inf:
+            continue
+        for letter in range(len(matches)):
+            matches[letter] = 0
+        for position in range(len(written)):
+            matches[written[position] & 255] |= 1 << position
+        find_pieces(channel, written, written_pieces)
+        count = _find_keys(written, index.sounds, not known, consonants, keys)
+        for key in keys[:count]:
+            prefetch(index.offsets, key & (len(index.offsets) - 2))
+        # The words one edit away come first, because their scores rule out most of the others.
+        for edits in range(1, 2 if known else 3):
+            searched = keys[: min(len(written), _PREFIX) + 1 if edits == 1 else count]
+            for place in range(_shortlist(index, lexicon, priors, written, searched, edits, floor, matches, hopes, words)):
+                if hopes[place] <= floor:
+                    break
+                word = words[place]
+                meant, budget = letters[offsets[word] : offsets[word + 1]], priors[word] - floor
+                find_pieces(channel, meant, meant_pieces)
+                score = priors[word] - edit_cost(channel, meant, written, meant_pieces, written_pieces, table, budget)
+                if score > floor:
+                    offer(scores[query], found[query], score, word)
+                    floor = max(floor, score - margin, scores[query, 0])

@@ -1,0 +1,137 @@
+"""Texts in, corrected texts out."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from wordprior.core.arrays import Bools, Int64s
+from wordprior.core.spelling.decoder import JOIN, JOINED, KEEP, PHRASE, Decoding, decode, foreign_stretches
+from wordprior.core.spelling.model import Speller
+from wordprior.core.spelling.readings import Readings, find_readings
+from wordprior.core.spelling.tokens import LOWER, UPPER, Tokens, read
+from wordprior.core.text.strings import Strings, strings_from
+from wordprior.core.text.unicode import code_point_offsets
+from wordprior.core.text.vocabulary import ABSENT, vocabulary_of
+
+CONFIDENCE = 0.5
+
+# A stretch is in another language if its best reading is far less likely than words of those lengths should be.
+_USUAL_WORD, _USUAL_LETTER = 4.3, 1.5
+_LEAST_GAIN, _MOST_GAIN, _FOREIGN_ENTRY = -6.0, 4.9, 20.0
+"""So a whole sentence needs three odd words to count as foreign, and a stretch within one needs five."""
+_LEAST_ALTERNATIVE = 0.001
+_BLOCK_BYTES = 1 << 20
+
+
+def correct(
+    speller: Speller,
+    texts: list[str],
+    protect: Sequence[str] = (),
+    alternatives: int = 0,
+    confidence: float = CONFIDENCE,
+) -> list[Any]:
+    """A `text` and its `corrections` for each. A word changes if it is wrong with at least this `confidence`."""
+    strings = strings_from(texts)
+    protected = vocabulary_of(read(strings_from(protect)).forms) if protect else None
+    cuts = np.searchsorted(strings.offsets, np.arange(_BLOCK_BYTES, len(strings.data), _BLOCK_BYTES)).tolist()
+    results = []
+    for first, last in pairwise(sorted({0, *cuts, len(texts)})):
+        block = strings.between(first, last)
+        tokens = read(block)
+        readings = find_readings(speller, block, tokens, protected)
+        decoding = _decode(speller, tokens, readings)
+        changed = np.flatnonzero(_is_changed(speller, tokens, readings, decoding, confidence))
+        choices = _rank(speller, readings, decoding, changed, alternatives)
+        results += _rewrite(texts[first:last], block, tokens, changed, decoding.path[changed] == JOIN, choices)
+    return results
+
+
+def _decode(speller: Speller, tokens: Tokens, readings: Readings) -> Decoding:
+    """A sentence without a capital or a stop may be a fragment, so that end of it gives no context."""
+    context, sentences = speller.context, tokens.sentences
+    opened = np.append(tokens.shapes, LOWER)[sentences[:-1]] > LOWER
+    opened |= np.diff(sentences) > 2
+    nodes = context.model.trie.nodes
+    return decode(nodes, context.baselines, context.weight, readings.lattice, sentences, opened, tokens.closed)
+
+
+def _is_changed(speller: Speller, tokens: Tokens, readings: Readings, decoding: Decoding, confidence: float) -> Bools:
+    path, logprobs, posteriors = decoding
+    gains = np.clip(-logprobs - _USUAL_WORD - _USUAL_LETTER * readings.lengths, _LEAST_GAIN, _MOST_GAIN)
+    is_foreign = foreign_stretches(np.where(readings.lengths > 0, gains, 0), tokens.sentences, _FOREIGN_ENTRY)
+    is_changed: Bools = (path != KEEP) & (path != JOINED) & (1 - posteriors[:, KEEP] >= confidence) & ~is_foreign
+    return is_changed
+
+
+def _rank(
+    speller: Speller, readings: Readings, decoding: Decoding, changed: Int64s, alternatives: int
+) -> list[list[tuple[str | None, float]]]:
+    """For each changed token, the chosen reading and the likeliest others. None stands for the text as written."""
+    path, rows = decoding.path[changed], np.arange(len(changed))
+    chances = np.minimum(decoding.posteriors[changed], 1).astype(np.float64).round(4)
+    # An alternative replaces the same span: a join's is only to leave both words alone, and a word's is no join.
+    ranks = chances.copy()
+    ranks[:, JOIN : JOINED + 1] = ranks[path == JOIN, PHRASE:] = 0
+    joins = changed[path == JOIN]
+    both_kept = np.minimum(decoding.posteriors[joins, KEEP], decoding.posteriors[joins + 1, KEEP])
+    ranks[path == JOIN, KEEP] = chances[path == JOIN, KEEP] = both_kept.astype(np.float64).round(4)
+    ranks[rows, path] = 2
+    order = np.argsort(-ranks, axis=1, kind="stable")[:, : alternatives + 1]
+    is_shown = ranks[rows[:, None], order] >= _LEAST_ALTERNATIVE
+    row, reading = np.nonzero(is_shown)[0], order[is_shown]
+    token, known = changed[row], speller.dictionary.vocabulary.words
+    words: list[Any] = known.pick(np.maximum(readings.words[token, reading], 0))
+    for place in np.flatnonzero(reading == KEEP).tolist():
+        words[place] = None
+    for place in np.flatnonzero((reading == PHRASE) & (readings.second_words[token] != ABSENT)).tolist():
+        words[place] += " " + known.get(readings.second_words[token[place]])
+    ranked = list(zip(words, chances[row, reading].tolist(), strict=True))
+    return [ranked[start:end] for start, end in pairwise([0, *np.cumsum(is_shown.sum(axis=1)).tolist()])]
+
+
+def _rewrite(
+    texts: list[str],
+    block: Strings,
+    tokens: Tokens,
+    changed: Int64s,
+    is_join: Bools,
+    choices: list[list[tuple[str | None, float]]],
+) -> list[dict[str, Any]]:
+    bounds = np.searchsorted(changed, tokens.texts)
+    edges = np.column_stack((tokens.starts[changed], tokens.ends[changed + is_join])).ravel()
+    points, shapes = code_point_offsets(block, 2 * bounds, edges).tolist(), tokens.shapes[changed].tolist()
+    results = []
+    for text, (first, last) in zip(texts, pairwise(bounds.tolist()), strict=True):
+        corrections, parts, end = [], [], 0
+        for change in range(first, last):
+            parts.append(text[end : points[2 * change]])
+            start, end = points[2 * change], points[2 * change + 1]
+            original, ranked = text[start:end], choices[change]
+            if shapes[change] != LOWER or "’" in text[max(0, start - 200) : end + 200]:
+                curly = "’" in text[max(0, start - 200) : end + 200] and "'" not in original
+                ranked = [(word and _styled(word, original, shapes[change], curly), chance) for word, chance in ranked]
+            replacement, probability = ranked[0]
+            parts.append(replacement or original)
+            corrections.append(
+                {
+                    "start": start,
+                    "end": end,
+                    "original": original,
+                    "replacement": replacement,
+                    "probability": probability,
+                    "alternatives": [{"text": word or original, "probability": chance} for word, chance in ranked[1:]],
+                }
+            )
+        results.append({"text": "".join(parts) + text[end:], "corrections": corrections})
+    return results
+
+
+def _styled(word: str, original: str, shape: int, curly: bool) -> str:
+    """The word in the original's case, and with the text's kind of apostrophe."""
+    if shape == UPPER:
+        word = word.upper()
+    elif shape != LOWER:
+        word = (original[0] if original[0].lower()[0] == word[0] else word[0].title()) + word[1:]
+    return word.replace("'", "’") if curly else word

@@ -1,0 +1,176 @@
+"""What each token may stand for, and how likely that is before its neighbours are heard."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from wordprior.core.arrays import Bools, Bytes, Float32Matrix, Float64s, Int32Matrix, Int32s, Int64s
+from wordprior.core.kernels import kernel
+from wordprior.core.language.stream import UNKNOWN
+from wordprior.core.parallel import blocks, in_parallel
+from wordprior.core.spelling.candidates import find_candidates
+from wordprior.core.spelling.decoder import JOIN, JOINED, KEEP, NEAR, PHRASE, READINGS, Lattice
+from wordprior.core.spelling.letters import LONGEST_WORD, Spellings, append, spellings_of
+from wordprior.core.spelling.model import Speller
+from wordprior.core.spelling.tokens import ODD, TITLE, UPPER, Tokens
+from wordprior.core.text.strings import Strings
+from wordprior.core.text.vocabulary import ABSENT, Vocabulary, find, look_up
+
+ERROR_RATE = 0.04
+"""The share of misspelt words that is expected of a text before reading it…"""
+_ERROR_RATE_WORDS = 12
+"""…which weighs as much as this many of its words."""
+_HIGHEST_ERROR_RATE = 0.2
+
+# Costs, in nats, on top of that of making a mistake at all.
+_SPLIT, _JOIN, _LISTED = 4.0, 5.0, 2.0
+_REAL_WORD = 1.0
+"""Writers notice fewer of the mistakes that make a word, but the corpus is less sure of context than it seems."""
+_BLIND_REAL_WORD = 3.0
+_NAME, _OPENING_NAME, _ACRONYM, _HYPHENATED = 4.0, 2.5, 3.0, 3.0
+_LONGEST_ACRONYM = 4
+
+# How far below the written word, and below the best other reading, a reading is still worth decoding.
+_MARGIN, _CONTEXT_MARGIN = 3.0, 3.5
+_LETTERS_PER_THREAD = 1000
+_BLANK, _HYPHEN = b" -"
+
+
+class Forms(NamedTuple):
+    """A row for each distinct form, and a column for each reading."""
+
+    scores: Float32Matrix
+    """Other than KEEP, given that a mistake was made."""
+    words: Int32Matrix
+    """Ids in the dictionary, or ABSENT."""
+    second_words: Int32s
+    lengths: Int64s
+
+
+class Readings(NamedTuple):
+    lattice: Lattice
+    words: Int32Matrix
+    second_words: Int32s
+    lengths: Int64s
+    """In letters; 0 for a name and for all else that says nothing of the text's language."""
+
+
+def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: Vocabulary | None) -> Readings:
+    dictionary, form = speller.dictionary, tokens.form
+    data, offsets = tokens.forms
+    spellings = spellings_of(tokens.forms)
+    is_held = _has_strange_accent(speller, tokens.forms) | (np.diff(spellings.offsets) > LONGEST_WORD)
+    if protected is not None:
+        is_held |= look_up(protected, data, offsets[:-1], offsets[1:]) != ABSENT
+    is_free = (tokens.shapes != ODD) & ~is_held[form]
+    is_wanted = np.bincount(form[is_free], minlength=tokens.forms.size) > 0
+    forms = _read_forms(speller, tokens.forms, spellings, is_wanted)
+
+    scores, words, second_words, lengths = (column[form] for column in forms)
+    is_known = words[:, KEEP] != ABSENT
+    doubts = np.where(is_free, _doubts(speller, texts.data, tokens, is_known, lengths), np.inf)
+    mistakes = _log_error_rates(scores, doubts, is_known, tokens.texts) - doubts
+    real_word = _REAL_WORD if speller.context.weight else _BLIND_REAL_WORD
+    scores[:, PHRASE:] += (mistakes - real_word * is_known)[:, None]
+
+    joins = _find_joins(dictionary.vocabulary, texts.data, tokens, is_free)
+    at = np.flatnonzero(joins != ABSENT)
+    words[at, JOIN], scores[at + 1, JOINED] = joins[at], 0
+    cost = _JOIN + 2 * real_word * (is_known[at] & is_known[at + 1])
+    scores[at, JOIN] = dictionary.logprobs[joins[at]] + np.minimum(mistakes[at], mistakes[at + 1]) - cost
+
+    ids = dictionary.tokens[words]
+    own_ids = look_up(speller.context.model.lexicon.vocabulary, data, offsets[:-1], offsets[1:])
+    ids[:, KEEP] = np.maximum(own_ids, UNKNOWN)[form]
+    second_ids = np.where(second_words == ABSENT, ABSENT, dictionary.tokens[second_words])
+    is_telling = is_free & (doubts < _NAME)
+    return Readings(Lattice(scores, ids, second_ids), words, second_words, lengths * is_telling)
+
+
+def _has_strange_accent(speller: Speller, forms: Strings) -> Bools:
+    if forms.data.max(initial=0) <= 0x7F:
+        return np.zeros(forms.size, np.bool_)
+    usual = "".join(filter(str.isalpha, speller.accents))
+    strange: Bools = pc.match_substring_regex(forms.to_arrow(), rf"[^\P{{Latin}}a-z{usual}]").to_numpy(False)
+    return strange
+
+
+def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wanted: Bools) -> Forms:
+    """Only the wanted forms get readings other than KEEP."""
+    dictionary, (data, offsets) = speller.dictionary, forms
+    scores = np.full((forms.size, READINGS), -np.inf, np.float32)
+    words = np.full((forms.size, READINGS), ABSENT, np.int32)
+    words[:, KEEP] = own = look_up(dictionary.vocabulary, data, offsets[:-1], offsets[1:])
+    scores[:, KEEP] = dictionary.logprobs[own]
+    second_words = np.full(forms.size, ABSENT, np.int32)
+    if len(unknown := np.flatnonzero(is_wanted & (own == ABSENT))):
+        scores[unknown, KEEP], halves = speller.new_words.judge(dictionary, forms.take(unknown))
+        splits = np.where(halves[:, 0] == ABSENT, -np.inf, dictionary.logprobs[halves].sum(axis=1) - _SPLIT)
+        listed = look_up(speller.listed, data, offsets[unknown], offsets[unknown + 1])
+        is_listed = listed != ABSENT
+        halves[is_listed] = phrases = speller.listed_corrections[listed[is_listed]]
+        second = np.where(phrases[:, 1] == ABSENT, 0, dictionary.logprobs[phrases[:, 1]])
+        splits[is_listed] = speller.misspelt_logprobs[phrases[:, 0]] + second - _LISTED
+        scores[unknown, PHRASE], words[unknown, PHRASE], second_words[unknown] = splits, *halves.T
+
+    margin = _MARGIN + _CONTEXT_MARGIN * speller.context.weight
+    floors = np.maximum(scores[:, KEEP] - np.log(ERROR_RATE), scores[:, PHRASE], dtype=np.float64) - margin
+    floors[~is_wanted | (np.diff(spellings.offsets) == 1)] = np.inf  # a lone letter is a label or an initial
+    near_scores = np.full((forms.size, READINGS - NEAR), -np.inf)
+    near_words = np.full((forms.size, READINGS - NEAR), ABSENT, np.int64)
+    model = (speller.index, speller.channel, dictionary.spellings, speller.misspelt_logprobs)
+
+    def search(block: tuple[int, int]) -> None:
+        rows = slice(*block)
+        queries = Spellings(spellings.letters, spellings.offsets[rows.start : rows.stop + 1])
+        find_candidates(*model, queries, own[rows], floors[rows], margin, near_scores[rows], near_words[rows])
+
+    in_parallel(search, blocks(spellings.offsets, _LETTERS_PER_THREAD))
+    is_repeated = (near_words == words[:, PHRASE, None]) & (second_words == ABSENT)[:, None]
+    is_hopeless = near_scores < near_scores.max(axis=1, keepdims=True) - margin
+    scores[:, NEAR:], words[:, NEAR:] = np.where(is_repeated | is_hopeless, -np.inf, near_scores), near_words
+    return Forms(scores, words, second_words, np.diff(spellings.offsets))
+
+
+def _doubts(speller: Speller, data: Bytes, tokens: Tokens, is_known: Bools, lengths: Int64s) -> Float64s:
+    """The cost of changing each token that looks like a name, an acronym or a part of a compound."""
+    is_title, is_upper = tokens.shapes == TITLE, tokens.shapes == UPPER
+    opens = np.zeros(len(lengths) + 1, np.bool_)
+    opens[tokens.sentences] = True
+    within = np.where(is_known, np.inf, _NAME - np.log(speller.capital_share))
+    doubts: Float64s = np.where(is_title, np.where(opens[:-1], _OPENING_NAME, within), 0)
+    # A name often has several words, and the first of them may open the sentence.
+    doubts[:-1][is_title[:-1] & is_title[1:] & ~opens[1:-1] & (lengths[1:] > 1)] += _NAME
+    doubts[is_upper] = np.where(lengths[is_upper] > _LONGEST_ACRONYM, _ACRONYM, np.inf)
+    around = data.take(np.stack((tokens.starts - 1, tokens.ends)), mode="clip")
+    doubts[(around == _HYPHEN).any(axis=0)] += _HYPHENATED
+    return doubts
+
+
+def _log_error_rates(scores: Float32Matrix, doubts: Float64s, is_known: Bools, texts: Int64s) -> Float64s:
+    """For each token, its text's rate of mistakes, to judge by the other tokens: clean texts earn more trust."""
+    odds = scores[:, PHRASE:].max(axis=1) + np.log(ERROR_RATE) - doubts - scores[:, KEEP]
+    wrong = np.where(is_known, 0, 0.5 + 0.5 * np.tanh(odds / 2))
+    sizes = np.diff(texts)
+    text = np.repeat(np.arange(len(sizes)), sizes)
+    others = np.bincount(text, wrong)[text] - wrong
+    rates = (others + ERROR_RATE * _ERROR_RATE_WORDS) / (sizes[text] - 1 + _ERROR_RATE_WORDS)
+    logs: Float64s = np.log(np.minimum(rates, _HIGHEST_ERROR_RATE))
+    return logs
+
+
+@kernel
+def _find_joins(known: Vocabulary, data: Bytes, tokens: Tokens, is_free: Bools) -> Int32s:
+    """The word that each token spells with the next, if only a space parts them; else ABSENT."""
+    starts, ends, form, (letters, offsets) = tokens.starts, tokens.ends, tokens.form, tokens.forms
+    joins, spelling = np.full(len(form), ABSENT, np.int32), np.empty(8 * LONGEST_WORD, np.uint8)
+    for sentence in range(len(tokens.sentences) - 1):
+        for token in range(tokens.sentences[sentence], tokens.sentences[sentence + 1] - 1):
+            is_spaced = starts[token + 1] == ends[token] + 1 and data[ends[token]] == _BLANK
+            if is_spaced and is_free[token] and is_free[token + 1]:
+                size = 0
+                for part in range(token, token + 2):
+                    size = append(spelling, size, letters, offsets[form[part]], offsets[form[part] + 1])
+                joins[token] = find(known, spelling, 0, size)
+    return joins
