@@ -37,7 +37,7 @@ _FIRST_EDIT, _FURTHER_EDIT = 2.0, 3.0
 
 @stored("spelling-index")
 class CandidateIndex(NamedTuple):
-    """Buckets of word ids, each in ascending order: the commonest word first."""
+    """Buckets of word ids, each in ascending order: the likeliest word first."""
 
     offsets: Int64s
     words: Int32s

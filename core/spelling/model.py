@@ -1,20 +1,14 @@
 """A speller: its source, its channel, and the index between them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
-
-from wordprior.core.arrays import Float32s, Int32Matrix, require, require_ids
+from wordprior.core.arrays import Int32Matrix, require, require_ids
 from wordprior.core.bundle import stored
 from wordprior.core.spelling.candidates import CandidateIndex
 from wordprior.core.spelling.channel import Channel
 from wordprior.core.spelling.source import Context, Dictionary
 from wordprior.core.spelling.unknown import NewWords
 from wordprior.core.text.vocabulary import ABSENT, Vocabulary
-
-_RARE_WORDS_ERR = 0.2
-_TYPICAL_LOGPROB = -8.0
 
 
 @stored("speller")
@@ -33,12 +27,6 @@ class Speller:
     """The accented letters that the corpus uses often. A word with any other is a loan word or a name."""
     capital_share: float
     """How many of the corpus's words are written with a capital within a sentence."""
-
-    @cached_property
-    def misspelt_logprobs(self) -> Float32s:
-        """log P(word | it is misspelt), up to a constant: people are surer of the words that they use most."""
-        logprobs = self.dictionary.logprobs
-        return logprobs + np.float32(_RARE_WORDS_ERR) * (np.float32(_TYPICAL_LOGPROB) - logprobs)
 
     def check(self) -> None:
         size, corrections = self.dictionary.size, self.listed_corrections

@@ -17,14 +17,14 @@ from wordprior.core.spelling.tokens import ODD, TITLE, UPPER, Tokens
 from wordprior.core.text.strings import Strings
 from wordprior.core.text.vocabulary import ABSENT, Vocabulary, find, look_up
 
-ERROR_RATE = 0.04
+ERROR_RATE = 0.1
 """The share of misspelt words that is expected of a text before reading it…"""
-_ERROR_RATE_WORDS = 12
+_ERROR_RATE_WORDS = 5
 """…which weighs as much as this many of its words."""
 _HIGHEST_ERROR_RATE = 0.2
 
 # Costs, in nats, on top of that of making a mistake at all.
-_SPLIT, _JOIN, _LISTED = 4.0, 5.0, 2.0
+_SPLIT, _JOIN, _LISTED = 4.0, 5.0, 3.5
 _REAL_WORD = 1.0
 """Writers notice fewer of the mistakes that make a word, but the corpus is less sure of context than it seems."""
 _BLIND_REAL_WORD = 3.0
@@ -32,7 +32,7 @@ _NAME, _OPENING_NAME, _ACRONYM, _HYPHENATED = 4.0, 2.5, 3.0, 3.0
 _LONGEST_ACRONYM = 4
 
 # How far below the written word, and below the best other reading, a reading is still worth decoding.
-_MARGIN, _CONTEXT_MARGIN = 3.0, 3.5
+_MARGIN, _CONTEXT_MARGIN = 2.5, 3.5
 _LETTERS_PER_THREAD = 1000
 _BLANK, _HYPHEN = b" -"
 
@@ -111,7 +111,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
         is_listed = listed != ABSENT
         halves[is_listed] = phrases = speller.listed_corrections[listed[is_listed]]
         second = np.where(phrases[:, 1] == ABSENT, 0, dictionary.logprobs[phrases[:, 1]])
-        splits[is_listed] = speller.misspelt_logprobs[phrases[:, 0]] + second - _LISTED
+        splits[is_listed] = dictionary.misspelt_logprobs[phrases[:, 0]] + second - _LISTED
         scores[unknown, PHRASE], words[unknown, PHRASE], second_words[unknown] = splits, *halves.T
 
     margin = _MARGIN + _CONTEXT_MARGIN * speller.context.weight
@@ -119,7 +119,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
     floors[~is_wanted | (np.diff(spellings.offsets) == 1)] = np.inf  # a lone letter is a label or an initial
     near_scores = np.full((forms.size, READINGS - NEAR), -np.inf)
     near_words = np.full((forms.size, READINGS - NEAR), ABSENT, np.int64)
-    model = (speller.index, speller.channel, dictionary.spellings, speller.misspelt_logprobs)
+    model = (speller.index, speller.channel, dictionary.spellings, dictionary.misspelt_logprobs)
 
     def search(block: tuple[int, int]) -> None:
         rows = slice(*block)
@@ -128,6 +128,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
 
     in_parallel(search, blocks(spellings.offsets, _LETTERS_PER_THREAD))
     is_repeated = (near_words == words[:, PHRASE, None]) & (second_words == ABSENT)[:, None]
+    scores[:, PHRASE] = np.maximum(scores[:, PHRASE], np.where(is_repeated, near_scores, -np.inf).max(axis=1))
     is_hopeless = near_scores < near_scores.max(axis=1, keepdims=True) - margin
     scores[:, NEAR:], words[:, NEAR:] = np.where(is_repeated | is_hopeless, -np.inf, near_scores), near_words
     return Forms(scores, words, second_words, np.diff(spellings.offsets))

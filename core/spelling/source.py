@@ -17,10 +17,12 @@ ORDER = 3
 @stored("spelling-dictionary")
 @dataclass(frozen=True, eq=False)
 class Dictionary:
-    """The words that may be proposed, commonest first."""
+    """The words that may be proposed, those most often misspelt first."""
 
     vocabulary: Vocabulary
     logprobs: Float32s
+    misspelt_logprobs: Float32s
+    """log P(word | it is misspelt)."""
     tokens: Int32s
     """Each word's id in the language model."""
 
@@ -33,8 +35,10 @@ class Dictionary:
         return spellings_of(self.vocabulary.words)
 
     def check(self) -> None:
-        require(0 < self.size == len(self.logprobs) == len(self.tokens), "the dictionary's columns differ in length")
+        lengths = {self.size, len(self.logprobs), len(self.misspelt_logprobs), len(self.tokens)}
+        require(self.size > 0 and len(lengths) == 1, "the dictionary's columns differ in length")
         require_logprobs(self.logprobs)
+        require_logprobs(self.misspelt_logprobs)
 
 
 @stored("spelling-context")

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wordprior.core.arrays import Float64s, Int32Matrix, offsets_of
+from wordprior.core.arrays import Float64s, Int32Matrix, Int64s, offsets_of
 from wordprior.core.corpus import Corpus
 from wordprior.core.errors import InputError
 from wordprior.core.language.lexicon import Lexicon, lexicon_of
@@ -37,6 +37,7 @@ _MOST_SPELT_WORDS = 200_000
 _STRAYING = 3.0
 """Texts to be corrected hold this many times more new words than more of the corpus would."""
 _LEAST_NEW, _MOST_NEW, _MOST_NEW_IN_LIST = 0.002, 0.2, 0.02
+_FLATTENING, _MISSED_BEFORE, _MISSED_PRIOR = 0.85, 0.3, 3000
 _USUAL_ACCENT = 0.0003
 _LEAST_CAPITAL_SHARE = 0.02
 
@@ -146,7 +147,19 @@ def _dictionary(lexicon: Lexicon, counts: Float64s, pairs: list[Pair]) -> Dictio
     spellings = strings_from_arrow(pa.concat_arrays([words.take(tokens), extras.to_arrow()]))
     tallies = np.append(counts[tokens], np.full(extras.size, counts[tokens[-1]]))
     ids = np.append(tokens, np.full(extras.size, UNKNOWN)).astype(np.int32)
-    return Dictionary(vocabulary_of(spellings), np.log(tallies / tallies.sum()).astype(np.float32), ids)
+    shares = tallies / tallies.sum()
+    corrections = vocabulary_of(spellings).ids([meant for _, meant in pairs if " " not in meant])
+    misspelt = _misspelt_shares(shares, np.bincount(corrections, minlength=len(shares)))
+    order = np.argsort(-misspelt, kind="stable")
+    logprobs, misspelt_logprobs = (np.log(column[order]).astype(np.float32) for column in (shares, misspelt))
+    return Dictionary(vocabulary_of(spellings.take(order)), logprobs, misspelt_logprobs, ids[order])
+
+
+def _misspelt_shares(shares: Float64s, corrections: Int64s) -> Float64s:
+    """P(word | a mistake): people are surer of the words they use most, and miss again those that others missed."""
+    flattened, missed = shares**_FLATTENING, np.sqrt(corrections)
+    misspelt: Float64s = flattened / flattened.sum() + _MISSED_BEFORE * missed / (missed.sum() + _MISSED_PRIOR)
+    return misspelt
 
 
 def _learn_letters(words: list[str], letters: list[str]) -> NgramModel:
@@ -162,7 +175,7 @@ def _new_word_logprob(counts: Float64s, context: Context) -> float:
     share = seen[seen < 2 * seen.min()].sum() / seen.sum() if seen.min() < seen.max() else 1
     if context.weight:
         return float(np.log(np.clip(_STRAYING * share, _LEAST_NEW, _MOST_NEW)))
-    return float(np.log(np.clip(share, _LEAST_NEW, _MOST_NEW_IN_LIST)))
+    return float(np.log(np.clip(_STRAYING * share, _LEAST_NEW, _MOST_NEW_IN_LIST)))
 
 
 def _listed(dictionary: Dictionary, pairs: list[Pair]) -> tuple[Vocabulary, Int32Matrix]:

@@ -18,7 +18,7 @@ from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, find, l
 PREFIX, SUFFIX = range(2)
 _SHORTEST_STEM = 3
 _LEAST_USES = 3
-_COINED, _BORROWED, _COMPOUNDED, _SHORTENED = 0.5, 0.15, 0.02, 0.3
+_COINED, _BORROWED, _COMPOUNDED, _SHORTENED = 0.4, 0.3, 0.02, 0.3
 """The shares of new words that are spelt like the corpus's; that are not (names, abbreviations); that join any two
 words; and that are a known word less a suffix."""
 _COMMON_SUFFIXES = 4
