@@ -20,19 +20,20 @@ from wordprior.core.arrays import (
     require_offsets,
 )
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import kernel, lean_inlined, lean_kernel, prefetch
 from wordprior.core.spelling.channel import Channel, edit_cost, find_pieces, new_tables
 from wordprior.core.spelling.letters import LONGEST_WORD, Spellings, sound
 from wordprior.core.text.vocabulary import ABSENT
 from wordprior.core.top import new_heap, offer, sort_heap
 
 _PREFIX = 7
+_SPELLING, _SOUND = 1 << 40, 1 << 41
 _MOST_KEYS = 2 + 2 * _PREFIX + _PREFIX * (_PREFIX - 1) // 2
 _SHORTEST_VAGUE_SOUND = 4
 """Fewer consonants than this, less one, would say too little about a word."""
-_SHORTLIST = 24
-_FIRST_EDIT, _FURTHER_EDIT = 2.0, 3.0
-"""Edits seldom cost less, so a word that needs too many of them for its frequency is never aligned."""
+_SHORTLIST = 16
+_FIRST_EDIT, _FURTHER_EDIT, _DEAREST_EDIT = 1.5, 4.2, 7.5
+"""Edits seldom cost less, or more, so a word that needs too many of them for its frequency is never aligned."""
 
 
 @stored("spelling-index")
@@ -53,7 +54,7 @@ class CandidateIndex(NamedTuple):
         require_ids(self.words, len(self.signatures), "the words in buckets")
 
 
-@inlined
+@lean_inlined
 def _signature(word: Int32s) -> int:
     bits = 0
     for letter in word:
@@ -62,7 +63,7 @@ def _signature(word: Int32s) -> int:
     return bits
 
 
-@inlined
+@lean_inlined
 def _count_bits(bits: int) -> int:
     count = 0
     while bits:
@@ -71,7 +72,7 @@ def _count_bits(bits: int) -> int:
     return count
 
 
-@inlined
+@lean_inlined
 def _key(letters: Int32s, length: int, skipped: int, also_skipped: int, seed: int) -> int:
     key = seed
     for position in range(length):
@@ -80,8 +81,8 @@ def _key(letters: Int32s, length: int, skipped: int, also_skipped: int, seed: in
     return key ^ (key >> 32)
 
 
-@kernel
-def _find_keys(word: Int32s, sounds: Int32s, thorough: bool, consonants: Int32s, keys: Int64s) -> int:
+@lean_kernel
+def _find_keys(word: Int32s, sounds: Int32s, consonants: Int32s, keys: Int64s) -> int:
     """Fills `keys`, those that lead to the nearest words first, and returns their number."""
     length, heard, previous = min(len(word), _PREFIX), 0, 0
     for letter in word:
@@ -91,16 +92,15 @@ def _find_keys(word: Int32s, sounds: Int32s, thorough: bool, consonants: Int32s,
             heard += 1
         previous = consonant
     for skipped in range(-1, length):
-        keys[skipped + 1] = _key(word, length, skipped, -1, 1 << 40)
+        keys[skipped + 1] = _key(word, length, skipped, -1, _SPELLING)
     count = length + 1
-    if thorough:
-        for skipped in range(-1, heard if heard >= _SHORTEST_VAGUE_SOUND else 0):
-            keys[count] = _key(consonants, heard, skipped, -1, 1 << 41)
+    for skipped in range(-1, heard if heard >= _SHORTEST_VAGUE_SOUND else 0):
+        keys[count] = _key(consonants, heard, skipped, -1, _SOUND)
+        count += 1
+    for skipped in range(length if length > 3 else 0):
+        for also_skipped in range(skipped):
+            keys[count] = _key(word, length, skipped, also_skipped, _SPELLING)
             count += 1
-        for skipped in range(length if length > 3 else 0):
-            for also_skipped in range(skipped):
-                keys[count] = _key(word, length, skipped, also_skipped, 1 << 40)
-                count += 1
     return count
 
 
@@ -112,7 +112,7 @@ def _file_words(lexicon: Spellings, index: CandidateIndex, ends: Int64s) -> None
     for word in range(len(offsets) - 1):
         spelling = letters[offsets[word] : offsets[word + 1]]
         index.signatures[word] = _signature(spelling)
-        for key in keys[: _find_keys(spelling, index.sounds, len(spelling) > 0, consonants, keys)]:
+        for key in keys[: _find_keys(spelling, index.sounds, consonants, keys)]:
             bucket = key & (len(ends) - 1)
             if len(index.words):
                 index.words[ends[bucket]] = word
@@ -131,7 +131,7 @@ def build_index(lexicon: Spellings, letters: list[str]) -> CandidateIndex:
     return index
 
 
-@inlined
+@lean_inlined
 def _distance(matches: Int64s, length: int, letters: Int32s, start: int, end: int) -> int:
     """The edit distance, a swap counting as one, by Hyyrö's bit vectors. `matches` has each letter's places."""
     up, down, diagonal, previous, distance = -1, 0, 0, 0, length
@@ -145,7 +145,7 @@ def _distance(matches: Int64s, length: int, letters: Int32s, start: int, end: in
     return distance
 
 
-@inlined
+@lean_inlined
 def _holds(words: Int64s, word: int) -> bool:
     held = False
     for place in range(len(words)):
@@ -153,12 +153,12 @@ def _holds(words: Int64s, word: int) -> bool:
     return held
 
 
-@inlined
+@lean_inlined
 def _least_cost(edits: int) -> float:
     return _FIRST_EDIT + _FURTHER_EDIT * (edits - 1)
 
 
-@kernel
+@lean_kernel
 def _shortlist(
     index: CandidateIndex,
     lexicon: Spellings,
@@ -192,7 +192,7 @@ def _shortlist(
                 near = fewest_edits <= edits <= (1 if fewest_edits == 1 else most_edits) and end - start <= LONGEST_WORD
                 if near and _least_cost(edits) <= budget and not _holds(words, word):
                     offer(hopes, words, priors[word] - _least_cost(edits), np.int64(word))
-                    floor = max(floor, hopes[0])
+                    floor = max(floor, hopes[0], priors[word] - _DEAREST_EDIT * edits)
     return sort_heap(hopes, words)
 
 
@@ -203,7 +203,6 @@ def find_candidates(
     lexicon: Spellings,
     priors: Float32s,
     queries: Spellings,
-    own_ids: Int32s,
     floors: Float64s,
     margin: float,
     scores: Float64Matrix,
@@ -217,9 +216,9 @@ def find_candidates(
     meant_pieces, written_pieces, table = new_tables()
     consonants, keys, matches = np.empty(_PREFIX, np.int32), np.empty(_MOST_KEYS, np.int64), np.empty(256, np.int64)
     hopes, words = new_heap(_SHORTLIST)
-    for query in range(len(own_ids)):
+    for query in range(len(floors)):
         written = queries.letters[queries.offsets[query] : queries.offsets[query + 1]]
-        floor, known = floors[query], own_ids[query] != ABSENT
+        floor = floors[query]
         if not 0 < len(written) <= LONGEST_WORD or floor == np.inf:
             continue
         for letter in range(len(matches)):
@@ -227,13 +226,15 @@ def find_candidates(
         for position in range(len(written)):
             matches[written[position] & 255] |= 1 << position
         find_pieces(channel, written, written_pieces)
-        count = _find_keys(written, index.sounds, not known, consonants, keys)
+        count = _find_keys(written, index.sounds, consonants, keys)
         for key in keys[:count]:
             prefetch(index.offsets, key & (len(index.offsets) - 2))
         # The words one edit away come first, because their scores rule out most of the others.
-        for edits in range(1, 2 if known else 3):
+        for edits in range(1, 3):
             searched = keys[: min(len(written), _PREFIX) + 1 if edits == 1 else count]
-            for place in range(_shortlist(index, lexicon, priors, written, searched, edits, floor, matches, hopes, words)):
+            for place in range(
+                _shortlist(index, lexicon, priors, written, searched, edits, floor, matches, hopes, words)
+            ):
                 if hopes[place] <= floor:
                     break
                 word = words[place]

@@ -10,7 +10,7 @@ import numpy as np
 
 from wordprior.core.arrays import Bytes, Int32Matrix, Int32s, require, require_ids
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import inlined, lean_inlined, lean_kernel
 from wordprior.core.spelling.letters import LONGEST_WORD
 
 LONGEST_PIECE = 3
@@ -19,6 +19,8 @@ START, INSIDE, END = range(3)
 STEPS_PER_NAT = 8
 """Costs are −log P, rounded to bytes so that the table stays in the CPU's cache."""
 NEVER = 255
+SHARPNESS, REFUND = 1.25, 1.7
+"""Costs are scaled up, and a little given back: independent edits would make wild misspellings far too likely."""
 _DETOUR = 2
 """How far an alignment may stray from the diagonal, beyond the difference in length."""
 
@@ -53,7 +55,7 @@ def new_tables() -> tuple[Int32Matrix, Int32Matrix, Int32Matrix]:
     return np.empty(pieces, np.int32), np.empty(pieces, np.int32), np.empty((rows, rows), np.int32)
 
 
-@inlined
+@lean_inlined
 def find_pieces(channel: Channel, word: Int32s, pieces: Int32Matrix) -> None:
     """`pieces[end, length]` becomes the piece `word[end - length:end]`."""
     classes, longer = channel.classes, channel.longer
@@ -66,7 +68,7 @@ def find_pieces(channel: Channel, word: Int32s, pieces: Int32Matrix) -> None:
             pieces[end, length] = longer[pieces[end - 1, length - 1], letter]
 
 
-@inlined
+@lean_inlined
 def _shared_ends(meant: Int32s, written: Int32s) -> tuple[int, int]:
     """How many letters at the start and at the end are the same, and too far from a difference to be edited."""
     shortest, head, tail = min(len(meant), len(written)), 0, 0
@@ -77,7 +79,7 @@ def _shared_ends(meant: Int32s, written: Int32s) -> tuple[int, int]:
     return max(0, head - LONGEST_PIECE + 1), max(0, tail - LONGEST_PIECE + 1)
 
 
-@kernel
+@lean_kernel
 def edit_cost(
     channel: Channel,
     meant: Int32s,
@@ -126,7 +128,7 @@ def edit_cost(
                     best = min(best, table[i - 2, j - 2] + channel.swap)
             table[i, j] = best
             least = min(least, best)
-        hopeless_rows = hopeless_rows + 1 if least > limit * STEPS_PER_NAT else 0
+        hopeless_rows = hopeless_rows + 1 if least > (limit + REFUND) * STEPS_PER_NAT else 0
         if hopeless_rows == LONGEST_PIECE:
             return np.inf
-    return float(table[last_row, last_column] / STEPS_PER_NAT)
+    return float(table[last_row, last_column] / STEPS_PER_NAT - REFUND)

@@ -1,12 +1,13 @@
 """Texts in, corrected texts out."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from wordprior.core.arrays import Bools, Int64s
+from wordprior.core.parallel import in_parallel
 from wordprior.core.spelling.decoder import JOIN, JOINED, KEEP, PHRASE, Decoding, decode, foreign_stretches
 from wordprior.core.spelling.model import Speller
 from wordprior.core.spelling.readings import Readings, find_readings
@@ -16,13 +17,14 @@ from wordprior.core.text.unicode import code_point_offsets
 from wordprior.core.text.vocabulary import ABSENT, vocabulary_of
 
 CONFIDENCE = 0.5
+MOST_ALTERNATIVES = 6
 
 # A stretch is in another language if its best reading is far less likely than words of those lengths should be.
 _USUAL_WORD, _USUAL_LETTER = 4.3, 1.5
 _LEAST_GAIN, _MOST_GAIN, _FOREIGN_ENTRY = -6.0, 4.9, 20.0
 """So a whole sentence needs three odd words to count as foreign, and a stretch within one needs five."""
 _LEAST_ALTERNATIVE = 0.001
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 19
 
 
 def correct(
@@ -36,16 +38,17 @@ def correct(
     strings = strings_from(texts)
     protected = vocabulary_of(read(strings_from(protect)).forms) if protect else None
     cuts = np.searchsorted(strings.offsets, np.arange(_BLOCK_BYTES, len(strings.data), _BLOCK_BYTES)).tolist()
-    results = []
-    for first, last in pairwise(sorted({0, *cuts, len(texts)})):
-        block = strings.between(first, last)
+
+    def correct_block(bounds: tuple[int, int]) -> list[dict[str, Any]]:
+        block = strings.between(*bounds)
         tokens = read(block)
         readings = find_readings(speller, block, tokens, protected)
         decoding = _decode(speller, tokens, readings)
-        changed = np.flatnonzero(_is_changed(speller, tokens, readings, decoding, confidence))
+        changed = np.flatnonzero(_is_changed(tokens, readings, decoding, confidence))
         choices = _rank(speller, readings, decoding, changed, alternatives)
-        results += _rewrite(texts[first:last], block, tokens, changed, decoding.path[changed] == JOIN, choices)
-    return results
+        return _rewrite(texts[slice(*bounds)], block, tokens, changed, decoding.path[changed] == JOIN, choices)
+
+    return list(chain.from_iterable(in_parallel(correct_block, list(pairwise(sorted({0, *cuts, len(texts)}))))))
 
 
 def _decode(speller: Speller, tokens: Tokens, readings: Readings) -> Decoding:
@@ -57,7 +60,7 @@ def _decode(speller: Speller, tokens: Tokens, readings: Readings) -> Decoding:
     return decode(nodes, context.baselines, context.weight, readings.lattice, sentences, opened, tokens.closed)
 
 
-def _is_changed(speller: Speller, tokens: Tokens, readings: Readings, decoding: Decoding, confidence: float) -> Bools:
+def _is_changed(tokens: Tokens, readings: Readings, decoding: Decoding, confidence: float) -> Bools:
     path, logprobs, posteriors = decoding
     gains = np.clip(-logprobs - _USUAL_WORD - _USUAL_LETTER * readings.lengths, _LEAST_GAIN, _MOST_GAIN)
     is_foreign = foreign_stretches(np.where(readings.lengths > 0, gains, 0), tokens.sentences, _FOREIGN_ENTRY)
@@ -104,13 +107,12 @@ def _rewrite(
     points, shapes = code_point_offsets(block, 2 * bounds, edges).tolist(), tokens.shapes[changed].tolist()
     results = []
     for text, (first, last) in zip(texts, pairwise(bounds.tolist()), strict=True):
-        corrections, parts, end = [], [], 0
+        corrections, parts, end, curly = [], [], 0, "’" in text and "'" not in text
         for change in range(first, last):
             parts.append(text[end : points[2 * change]])
             start, end = points[2 * change], points[2 * change + 1]
             original, ranked = text[start:end], choices[change]
-            if shapes[change] != LOWER or "’" in text[max(0, start - 200) : end + 200]:
-                curly = "’" in text[max(0, start - 200) : end + 200] and "'" not in original
+            if shapes[change] != LOWER or curly:
                 ranked = [(word and _styled(word, original, shapes[change], curly), chance) for word, chance in ranked]
             replacement, probability = ranked[0]
             parts.append(replacement or original)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s
-from wordprior.core.kernels import kernel
+from wordprior.core.kernels import kernel, lean_kernel
 from wordprior.core.language.ngram.trie import Nodes
 from wordprior.core.language.stream import BEGIN, END
 from wordprior.core.spelling.source import lift
@@ -91,7 +91,9 @@ def _decode(
                             continue
                         step, word, pair = score, words[t, previous], pairs[t, previous]
                         for part in range(2 if weight > 0 else 0):
-                            following = token if part == 0 else second_tokens[first + t] if reading == PHRASE else ABSENT
+                            following = (
+                                token if part == 0 else second_tokens[first + t] if reading == PHRASE else ABSENT
+                            )
                             if following != ABSENT and reading != JOINED:
                                 lifted, pair = lift(nodes, baselines, word, pair, following)
                                 step, word = step + weight * lifted, following
@@ -103,7 +105,7 @@ def _decode(
             _trace_back(steps, forward, backward, origins, first, length, decoding)
 
 
-@kernel
+@lean_kernel
 def _trace_back(
     steps: Float64s,
     forward: Float64Matrix,

@@ -15,6 +15,7 @@ from wordprior.core.spelling.channel import (
     LONGEST_PIECE,
     NEVER,
     NO_PIECE,
+    SHARPNESS,
     START,
     STEPS_PER_NAT,
     Channel,
@@ -70,7 +71,7 @@ def _weights(pairs: list[tuple[str, str]]) -> list[float]:
 
 def _costs(chances: Float64s) -> Bytes:
     with np.errstate(divide="ignore"):
-        costs: Bytes = np.clip(np.rint(-STEPS_PER_NAT * np.log(chances)), 1, NEVER).astype(np.uint8)
+        costs: Bytes = np.clip(np.rint(-STEPS_PER_NAT * SHARPNESS * np.log(chances)), 1, NEVER).astype(np.uint8)
     return costs
 
 

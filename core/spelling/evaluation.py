@@ -40,7 +40,7 @@ def on_pairs(speller: Speller, pairs: list[Pair]) -> dict[str, Any] | None:
 def on_sentences(
     speller: Speller, held: Stream, pairs: list[Pair], random: np.random.Generator
 ) -> dict[str, Any] | None:
-    """`broken` is measured on the sentences as they are, and `fixed` with simulated mistakes in a tenth of the words."""
+    """`broken` is measured on the sentences as they are, and `fixed` with a tenth of their words misspelt."""
     words = speller.context.model.lexicon.words.pick(held.ids)
     sentences = [words[start : end - 1] for start, end in pairwise(held.sentences().tolist())]
     if (size := sum(map(len, sentences))) == 0:
@@ -65,7 +65,9 @@ def _spoil(word: str, misspellings: dict[str, str], random: np.random.Generator)
         return word
     at, other, slip = (int(number) for number in random.integers((len(word) - 1, len(word), 4)))
     head, (first, second), tail = word[:at], tuple(word[at : at + 2]), word[at + 2 :]
-    return misspellings.get(word) or head + (first, second + first, first + 2 * second, first + word[other])[slip] + tail
+    return (
+        misspellings.get(word) or head + (first, second + first, first + 2 * second, first + word[other])[slip] + tail
+    )
 
 
 def common_mistakes(pairs: list[Pair]) -> list[dict[str, Any]]:

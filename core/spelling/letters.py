@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bytes, Int32s, Int64s, offsets_of
-from wordprior.core.kernels import inlined
+from wordprior.core.kernels import lean_inlined
 from wordprior.core.text.strings import Strings
 
 LONGEST_WORD = 40
@@ -30,7 +30,7 @@ def spellings_of(words: Strings) -> Spellings:
     return Spellings(letters, offsets_of(pc.utf8_length(words.to_arrow()).to_numpy()))
 
 
-@inlined
+@lean_inlined
 def append(buffer: Bytes, size: int, data: Bytes, start: int, end: int) -> int:
     """Copies as much of `data[start:end]` as fits after the buffer's first `size` bytes, and returns the new size."""
     for position in range(start, min(end, start + len(buffer) - size)):

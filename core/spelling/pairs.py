@@ -40,7 +40,9 @@ def _words(texts: Strings) -> Iterator[list[str]]:
     tokens = read(texts)
     words = tokens.forms.pick(tokens.form)
     shapes = tokens.shapes.tolist()
-    words = ["" if shape == ODD or len(word) > LONGEST_WORD else word for word, shape in zip(words, shapes, strict=True)]
+    words = [
+        "" if shape == ODD or len(word) > LONGEST_WORD else word for word, shape in zip(words, shapes, strict=True)
+    ]
     return (words[start : min(end, start + _LONGEST_TEXT)] for start, end in pairwise(tokens.texts.tolist()))
 
 

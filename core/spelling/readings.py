@@ -24,10 +24,9 @@ _ERROR_RATE_WORDS = 5
 _HIGHEST_ERROR_RATE = 0.2
 
 # Costs, in nats, on top of that of making a mistake at all.
-_SPLIT, _JOIN, _LISTED = 4.0, 5.0, 3.5
-_REAL_WORD = 1.0
-"""Writers notice fewer of the mistakes that make a word, but the corpus is less sure of context than it seems."""
-_BLIND_REAL_WORD = 3.0
+_SPLIT, _JOIN, _LISTED = 3.5, 5.0, 3.0
+_REAL_WORD, _BLIND_REAL_WORD = 0.5, 3.0
+"""For changing a known word: with context, and with nothing but frequencies to go by."""
 _NAME, _OPENING_NAME, _ACRONYM, _HYPHENATED = 4.0, 2.5, 3.0, 3.0
 _LONGEST_ACRONYM = 4
 
@@ -73,6 +72,8 @@ def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: V
     mistakes = _log_error_rates(scores, doubts, is_known, tokens.texts) - doubts
     real_word = _REAL_WORD if speller.context.weight else _BLIND_REAL_WORD
     scores[:, PHRASE:] += (mistakes - real_word * is_known)[:, None]
+    titles = np.flatnonzero(tokens.shapes == TITLE)
+    scores[titles, PHRASE:] -= _NAME * dictionary.is_name[words[titles, PHRASE:]]  # Jon is not John misspelt
 
     joins = _find_joins(dictionary.vocabulary, texts.data, tokens, is_free)
     at = np.flatnonzero(joins != ABSENT)
@@ -124,7 +125,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
     def search(block: tuple[int, int]) -> None:
         rows = slice(*block)
         queries = Spellings(spellings.letters, spellings.offsets[rows.start : rows.stop + 1])
-        find_candidates(*model, queries, own[rows], floors[rows], margin, near_scores[rows], near_words[rows])
+        find_candidates(*model, queries, floors[rows], margin, near_scores[rows], near_words[rows])
 
     in_parallel(search, blocks(spellings.offsets, _LETTERS_PER_THREAD))
     is_repeated = (near_words == words[:, PHRASE, None]) & (second_words == ABSENT)[:, None]

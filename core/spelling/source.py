@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from wordprior.core.arrays import Float32s, Int32s, require
+from wordprior.core.arrays import Bools, Float32s, Int32s, require
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined
+from wordprior.core.kernels import lean_inlined
 from wordprior.core.language.ngram.model import NgramModel
 from wordprior.core.language.ngram.trie import Nodes, successor
 from wordprior.core.spelling.letters import Spellings, spellings_of
@@ -23,6 +23,7 @@ class Dictionary:
     logprobs: Float32s
     misspelt_logprobs: Float32s
     """log P(word | it is misspelt)."""
+    is_name: Bools
     tokens: Int32s
     """Each word's id in the language model."""
 
@@ -35,7 +36,7 @@ class Dictionary:
         return spellings_of(self.vocabulary.words)
 
     def check(self) -> None:
-        lengths = {self.size, len(self.logprobs), len(self.misspelt_logprobs), len(self.tokens)}
+        lengths = {self.size, len(self.logprobs), len(self.misspelt_logprobs), len(self.is_name), len(self.tokens)}
         require(self.size > 0 and len(lengths) == 1, "the dictionary's columns differ in length")
         require_logprobs(self.logprobs)
         require_logprobs(self.misspelt_logprobs)
@@ -62,7 +63,7 @@ def require_logprobs(logprobs: Float32s) -> None:
     require(((logprobs > -1e4) & (logprobs < 1e4)).all(), "a log probability is out of range")
 
 
-@inlined
+@lean_inlined
 def lift(nodes: Nodes, baselines: Float32s, word: int, pair: int, token: int) -> tuple[float, int]:
     """log P(token | history) − log P(token), and the next `pair`. The history is the trie's nodes for the last word
     and the last two, either of which may be ABSENT."""

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from wordprior.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
-from wordprior.core.kernels import inlined, kernel
+from wordprior.core.kernels import kernel, lean_inlined
 from wordprior.core.text.strings import Strings, strings_from_arrow
 from wordprior.core.text.tokenizers import tokenize
 from wordprior.core.text.unicode import (
@@ -97,8 +97,8 @@ def _shapes(classes: Bytes, data: Bytes, starts: Int64s, ends: Int64s) -> Bytes:
             opens_capital |= kind == CAPITAL and letters == 0
             letters += kind <= CAPITAL
             capitals += kind == CAPITAL
-            is_letter = (kind == LETTER and point != _UNDERSCORE) or kind == CAPITAL or kind == MARK
-            others += not (is_letter or point == _APOSTROPHE or point == _CURLY_APOSTROPHE)
+            is_letter = (kind == LETTER and point != _UNDERSCORE) or kind in (CAPITAL, MARK)
+            others += not (is_letter or point in (_APOSTROPHE, _CURLY_APOSTROPHE))
         if not is_word:
             shapes[token] = PUNCTUATION
         elif others == 0 and capitals == opens_capital:
@@ -108,12 +108,12 @@ def _shapes(classes: Bytes, data: Bytes, starts: Int64s, ends: Int64s) -> Bytes:
     return shapes
 
 
-@inlined
+@lean_inlined
 def _is_letter(byte: int) -> bool:
     return 0x61 <= (byte | 0x20) <= 0x7A
 
 
-@inlined
+@lean_inlined
 def _mark(marks: Bools, start: int, end: int) -> None:
     for position in range(start, end):
         marks[position] = True
@@ -146,7 +146,7 @@ def _find_code(data: Bytes, offsets: Int64s) -> Bools:
             elif not _is_letter(byte):
                 is_call = byte == _OPEN and _is_letter(before)
                 is_flag = byte == _HYPHEN and position == run
-                is_path = (byte == _DOT or byte == _COLON) and _is_letter(after) and before != _DOT
+                is_path = byte in (_DOT, _COLON) and _is_letter(after) and before != _DOT
                 is_code |= _IS_CODE[byte] or is_call or is_flag or is_path
                 has_call |= is_call
                 is_statement |= byte == _EQUALS and after == _BLANK and not _is_letter(before)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wordprior.core.arrays import Float64s, Int32Matrix, Int64s, offsets_of
+from wordprior.core.arrays import Bools, Float64s, Int32Matrix, Int64s, offsets_of
 from wordprior.core.corpus import Corpus
 from wordprior.core.errors import InputError
 from wordprior.core.language.lexicon import Lexicon, lexicon_of
@@ -39,7 +39,8 @@ _STRAYING = 3.0
 _LEAST_NEW, _MOST_NEW, _MOST_NEW_IN_LIST = 0.002, 0.2, 0.02
 _FLATTENING, _MISSED_BEFORE, _MISSED_PRIOR = 0.85, 0.3, 3000
 _USUAL_ACCENT = 0.0003
-_LEAST_CAPITAL_SHARE = 0.02
+_LEAST_CAPITAL_SHARE, _MOST_NAMES = 0.02, 0.15
+"""Where more words than that have capitals, as in German, a capital does not mark a name."""
 
 
 def train(corpus: Corpus, errors: Corpus | None = None, seed: int = 0, progress: Progress = silent) -> Trained[Speller]:
@@ -102,7 +103,9 @@ def _build(
     occurrences = np.bincount(stream.ids, minlength=lexicon.size).astype(np.float64)
     counts = occurrences if listed_counts is None else listed_counts
     context = _learn_context(lexicon, stream, occurrences)
-    dictionary = _dictionary(lexicon, counts, pairs)
+    is_capital = shapes_of(lexicon.forms or lexicon.words) > LOWER
+    capitals = max(float(counts[is_capital].sum() / counts[FIRST_WORD:].sum()), _LEAST_CAPITAL_SHARE)
+    dictionary = _dictionary(lexicon, counts, is_capital & (capitals < _MOST_NAMES), pairs)
     progress("modelling new words", 0.35)
     spelt = dictionary.vocabulary.words.between(0, min(dictionary.size, _MOST_SPELT_WORDS)).to_list()
     uses = Counter("".join(spelt))
@@ -117,7 +120,6 @@ def _build(
     index = build_index(dictionary.spellings, letters)
     least = _USUAL_ACCENT * uses.total()
     accents = "".join(letter for letter in letters if not letter.isascii() and uses[letter] >= least)
-    capitals = _capital_share(lexicon, counts)
     return Speller(dictionary, context, new_words, channel, index, *_listed(dictionary, pairs), accents, capitals)
 
 
@@ -133,7 +135,7 @@ def _learn_context(lexicon: Lexicon, stream: Stream, occurrences: Float64s) -> C
     return Context(model, baselines.astype(np.float32), _CONTEXT_WEIGHT if is_prose else 0.0)
 
 
-def _dictionary(lexicon: Lexicon, counts: Float64s, pairs: list[Pair]) -> Dictionary:
+def _dictionary(lexicon: Lexicon, counts: Float64s, is_name: Bools, pairs: list[Pair]) -> Dictionary:
     """The corpus's plain words, and the pairs' corrections as if they were among the rarest of them."""
     words = lexicon.words.to_arrow()
     is_plain = (shapes_of(lexicon.words) == LOWER) & (pc.utf8_length(words).to_numpy() <= LONGEST_WORD)
@@ -152,7 +154,9 @@ def _dictionary(lexicon: Lexicon, counts: Float64s, pairs: list[Pair]) -> Dictio
     misspelt = _misspelt_shares(shares, np.bincount(corrections, minlength=len(shares)))
     order = np.argsort(-misspelt, kind="stable")
     logprobs, misspelt_logprobs = (np.log(column[order]).astype(np.float32) for column in (shares, misspelt))
-    return Dictionary(vocabulary_of(spellings.take(order)), logprobs, misspelt_logprobs, ids[order])
+    return Dictionary(
+        vocabulary_of(spellings.take(order)), logprobs, misspelt_logprobs, is_name[ids[order]], ids[order]
+    )
 
 
 def _misspelt_shares(shares: Float64s, corrections: Int64s) -> Float64s:
@@ -188,9 +192,3 @@ def _listed(dictionary: Dictionary, pairs: list[Pair]) -> tuple[Vocabulary, Int3
     order = np.lexsort((-ids[:, 0], list(tally.values())))
     chosen = {written[row]: row for row in order[is_unknown[order]].tolist()}
     return vocabulary_of(strings_from(list(chosen))), ids[np.array(list(chosen.values()), np.int64)]
-
-
-def _capital_share(lexicon: Lexicon, counts: Float64s) -> float:
-    assert lexicon.forms is not None
-    is_capital = shapes_of(lexicon.forms) > LOWER
-    return max(float(counts[is_capital].sum() / counts[FIRST_WORD:].sum()), _LEAST_CAPITAL_SHARE)

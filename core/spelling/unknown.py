@@ -70,7 +70,13 @@ class NewWords:
 
 @kernel
 def _derive(
-    known: Vocabulary, logprobs: Float32s, stems: Float32s, affixes: Vocabulary, shares: Float32Matrix, words: Strings, halves: Int32Matrix
+    known: Vocabulary,
+    logprobs: Float32s,
+    stems: Float32s,
+    affixes: Vocabulary,
+    shares: Float32Matrix,
+    words: Strings,
+    halves: Int32Matrix,
 ) -> Float64s:
     """The chance of making each word from known ones, summed over the places where it can be cut."""
     data, offsets = words
@@ -79,7 +85,13 @@ def _derive(
     for word in range(len(halves)):
         start, end, best = offsets[word], offsets[word + 1], -np.inf
         for suffix in range(min(_COMMON_SUFFIXES, len(shares))):
-            size = append(longer, append(longer, 0, data, start, end), suffix_data, suffix_offsets[suffix], suffix_offsets[suffix + 1])
+            size = append(
+                longer,
+                append(longer, 0, data, start, end),
+                suffix_data,
+                suffix_offsets[suffix],
+                suffix_offsets[suffix + 1],
+            )
             whole = find(known, longer, 0, size)
             chances[word] += 0 if whole == ABSENT else _SHORTENED * np.exp(stems[whole]) * shares[suffix, SUFFIX]
         for cut in range(start + 1, end):
