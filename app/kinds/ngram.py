@@ -36,6 +36,7 @@ def _train(options: NgramOptions, inputs: Inputs, progress: Progress) -> Trained
         tokenizer=options.tokenizer,
         lowercase=options.lowercase,
         validation=inputs.corpus(options.validation) if options.validation else None,
+        map_shards=inputs.map,
     )
 
 

@@ -4,7 +4,6 @@ A shard is the n-grams that begin with a range of words. Shards share nothing, s
 the result does not depend on how the words were cut.
 """
 
-from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -16,10 +15,7 @@ from wordprior.core.errors import InputError
 from wordprior.core.kernels import lean_inlined, lean_kernel, prefetch
 from wordprior.core.language.ngram.trie import Trie, trie_of
 from wordprior.core.language.stream import BEGIN, END
-from wordprior.core.parallel import in_parallel
-
-Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-"""Applies a function to each item, on threads or on a cluster, and gives the results in order."""
+from wordprior.core.parallel import Map, in_parallel
 
 MAX_TOKENS = 2**31 - 2
 SHARD_TOKENS = 1 << 17

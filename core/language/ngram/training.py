@@ -11,7 +11,7 @@ from wordprior.core.bundle import flatten
 from wordprior.core.corpus import Corpus
 from wordprior.core.errors import InputError
 from wordprior.core.language.lexicon import Lexicon
-from wordprior.core.language.ngram.counting import Map, Tokens, count
+from wordprior.core.language.ngram.counting import Tokens, count
 from wordprior.core.language.ngram.fitting import evidence_of, fit, log_likelihood, usual_parameters
 from wordprior.core.language.ngram.gibbs import Sampler, sample
 from wordprior.core.language.ngram.lookup import paths_of, suffixes_of
@@ -23,7 +23,7 @@ from wordprior.core.language.ngram.seating import Seating, fold, seat
 from wordprior.core.language.ngram.trie import Trie
 from wordprior.core.language.stream import UNKNOWN, Stream, split
 from wordprior.core.language.training_text import TrainingText, encode_corpus, training_text
-from wordprior.core.parallel import in_parallel
+from wordprior.core.parallel import Map, in_parallel
 from wordprior.core.text.tokenizers import TokenizerName
 from wordprior.core.training import Progress, Trained, silent, within
 
