@@ -1,0 +1,157 @@
+"""One step of Adagrad for each token: every weight moves by rate · g / √(Σ g²)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Int64s
+from wordprior.core.kernels import lean_inlined, lean_kernel
+from wordprior.core.language.maxent.contexts import TEMPLATE_COUNT
+from wordprior.core.language.maxent.history import History
+from wordprior.core.language.maxent.network import (
+    EMBEDDING,
+    TOPIC,
+    WIDTH,
+    Network,
+    Weights,
+    Workspace,
+    choose,
+    read_context,
+)
+from wordprior.core.language.maxent.recency import RECENCY_KINDS
+from wordprior.core.language.maxent.topics import INFERRED
+from wordprior.core.language.maxent.tree import DEPTH
+
+RUN = 16
+"""Tokens are learnt in runs, taken in random order, so that the topic can be carried from one to the next."""
+_TOPIC_MEMORY = 128
+_SMALL_ERROR = np.float32(0.003)
+
+
+class Rates(NamedTuple):
+    biases: np.float32
+    contexts: np.float32
+    recency: np.float32
+    topics: np.float32
+    inputs: np.float32
+    outputs: np.float32
+
+
+@lean_inlined
+def _step(weights: Float32s, squares: Float32s, index: int, gradient: float, rate: float) -> None:
+    squares[index] += gradient * gradient
+    weights[index] += rate * gradient / np.sqrt(squares[index])
+
+
+@lean_inlined
+def _learn_choice(
+    network: Network,
+    squares: Weights,
+    rates: Rates,
+    parent: int,
+    dense: int,
+    recent: int,
+    chance: float,
+    space: Workspace,
+    pull: Float32s,
+) -> None:
+    """Follows the errors, observed less expected, that stand in place of the probabilities."""
+    weights, errors, choices = network.weights, space.probabilities, network.contexts.choices
+    first = np.uint32(network.tree.children[parent])
+    width = np.uint32(network.tree.children[parent + 1] - first)
+    for child in range(width):
+        _step(weights.biases, squares.biases, first + child, errors[child], rates.biases)
+    for template in range(TEMPLATE_COUNT):
+        for feature in range(np.uint64(space.rows[template, 0]), np.uint64(space.rows[template, 1])):
+            _step(weights.contexts, squares.contexts, feature, errors[choices[feature]], rates.contexts)
+    for index in range(recent):
+        error = errors[np.uint32(space.seen[index, 0])]
+        for kind in range(RECENCY_KINDS):
+            _step(weights.recency, squares.recency, np.uint64(space.seen[index, kind + 1]), error, rates.recency)
+    if dense & TOPIC:
+        for topic in range(len(space.strengths)):
+            strength = space.strengths[topic]
+            if strength:
+                row, row_squares = weights.topics[topic], squares.topics[topic]
+                for child in range(width):
+                    _step(row, row_squares, first + child, strength * errors[child], rates.topics)
+    if dense & EMBEDDING:
+        # Small errors are pooled until they add up, and then all go to the child at hand. That saves most of the
+        # updates and is right on average, whereas dropping them would make the embeddings grow without end.
+        pool = -_SMALL_ERROR * chance
+        for child in range(width):
+            error, node = errors[child], first + child
+            if -_SMALL_ERROR < error <= 0:
+                pool += error
+                error = -_SMALL_ERROR if pool < -_SMALL_ERROR else np.float32(0)
+                pool -= error
+            if error:
+                squares.outputs[node, 0] += error * error
+                step = rates.outputs * error / np.sqrt(squares.outputs[node, 0])
+                for axis in range(WIDTH):
+                    pull[axis] += error * weights.outputs[node, axis]
+                    weights.outputs[node, axis] += step * space.hidden[axis]
+
+
+@lean_inlined
+def _learn_inputs(inputs: Float32Matrix, squares: Float32Matrix, rate: float, space: Workspace, pull: Float32s) -> None:
+    """An embedding has one sum of squares for all its axes. `pull` is the gradient at the hidden layer."""
+    length = np.float32(0)
+    for axis in range(WIDTH):
+        pull[axis] = pull[axis] if space.hidden[axis] > 0 else np.float32(0)
+        length += pull[axis] * pull[axis]
+    for row in space.input_rows:
+        squares[row, 0] += length
+        step = rate / np.sqrt(squares[row, 0])
+        for axis in range(WIDTH):
+            inputs[row, axis] += step * pull[axis]
+    for axis in range(WIDTH):
+        pull[axis] = 0
+
+
+@lean_kernel
+def learn(
+    network: Network,
+    squares: Weights,
+    rates: Rates,
+    history: History,
+    taught: Bools,
+    starts: Int64s,
+    dropout: Float32Matrix,
+    space: Workspace,
+    pull: Float32s,
+) -> float:
+    """Learns from the run at each start, and returns the logprob that those tokens had beforehand.
+
+    Each row of `dropout` has a factor for each axis of the context's embedding.
+    """
+    tree, features, logprob, draw = network.tree, network.features, 0.0, starts[0]
+    for start in starts:
+        for position in range(start, min(start + RUN, len(history.words))):
+            read_context(network, history, position, _TOPIC_MEMORY * (position == start), np.int64(INFERRED), space)
+            if not taught[position]:
+                continue
+            draw += 1
+            mask = dropout[draw % len(dropout)]
+            for axis in range(WIDTH):
+                space.hidden[axis] *= mask[axis]
+            chance = np.float32(draw * 0.618034 % 1)
+            parent, latest = np.int64(0), np.int64(history.same_class[position])
+            for depth in range(DEPTH):
+                node, first = tree.paths[history.words[position], depth], tree.children[parent]
+                width = tree.children[parent + 1] - first
+                if width > 1:
+                    recent = choose(network, history, position, parent, depth, latest, space)
+                    logprob += np.log(space.probabilities[node - first])
+                    for child in range(width):
+                        space.probabilities[child] *= np.float32(-1)
+                    space.probabilities[node - first] += 1
+                    _learn_choice(
+                        network, squares, rates, parent, features * (depth < DEPTH - 1), recent, chance, space, pull
+                    )
+                parent = np.int64(node)
+            if features & EMBEDDING:
+                for axis in range(WIDTH):
+                    pull[axis] *= mask[axis]
+                _learn_inputs(network.weights.inputs, squares.inputs, rates.inputs, space, pull)
+    return logprob

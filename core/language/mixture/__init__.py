@@ -1,0 +1,1 @@
+"""Mixtures of language models and caches."""
