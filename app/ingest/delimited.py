@@ -22,10 +22,10 @@ _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+'
 def read_delimited(source: Source, usual_delimiter: str, remembered: dict[str, str]) -> Iterator[pa.RecordBatch]:
     csv.field_size_limit(2**31 - 1)  # `Limits` does this job
     head = source.head()
-    sample = head[: head.find(b"\n", SAMPLE_BYTES) + 1 or None].decode()
+    sample = head[: head.find(b"\n", SAMPLE_BYTES) + 1 or None].decode(errors="ignore")
     layout = layout_of(sample, source.hints, usual_delimiter, remembered)
     if layout is None:
-        if any(chunk.strip(b' \t\n,;|"') for chunk in source.chunks):
+        if any(block.data.strip(b' \t\n,;|"') for block in source.lines()):
             raise InputError("The table begins with over a hundred empty rows. Remove them.")
         return
     source.limits.check_columns(len(layout.names))
@@ -53,6 +53,7 @@ class _Table:
     def __init__(self, source: Source, layout: Layout) -> None:
         self.source, self.layout = source, layout
         self.names = distinct_names(layout.names)
+        self.unused = [name for name, given in zip(self.names, layout.names, strict=True) if not given]
         self.quotes = source.hints.quotes
         self.quotes_seen = False
         edge = re.escape(layout.delimiter.encode()) + b"\n"
@@ -144,12 +145,14 @@ class _Table:
             quoting=csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL,
             skipinitialspace=self.layout.padded,
         )
-        width, rows, line, before = len(self.names), [], block.first_line, 0
+        rows: list[list[str]] = []
+        width, line, before = len(self.names), block.first_line, 0
         named = max((number for number, name in enumerate(self.layout.names, 1) if name), default=width)
         for cells in reader:
             if any(map(str.strip, cells)):
                 # Editors strip the tabs at a line's end. Any other short row is a piece of a broken one.
                 stripped = self.layout.delimiter == "\t" and len(cells) > 1 and before + len(cells) != width + 1
+                stripped &= len(rows) * width < 2**22  # a few bytes must not stand for endless empty cells
                 before = len(cells)
                 if any(map(str.strip, cells[width:])) or (len(cells) < named and not stripped):
                     raise InputError(
@@ -163,8 +166,8 @@ class _Table:
 
     def _without_unused_columns(self, table: pa.Table) -> pa.Table:
         """Spreadsheets save empty columns that have no name."""
-        unnamed = [name for name, given in zip(self.names, self.layout.names, strict=True) if not given]
-        return table.drop_columns([name for name in unnamed if pc.all(_is_blank(table[name])).as_py()])
+        self.unused = [name for name in self.unused if pc.all(_is_blank(table[name])).as_py()]
+        return table.drop_columns(self.unused)
 
 
 def _is_total(cells: list[str]) -> bool:

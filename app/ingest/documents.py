@@ -25,6 +25,19 @@ class Records(NamedTuple):
     place: Callable[[int], str]
 
 
+class Document(NamedTuple):
+    """One document, from a reader that finds them one by one."""
+
+    id: str | None
+    text: str
+    fields: bytes
+
+
+def from_documents(documents: list[Document]) -> pa.RecordBatch:
+    columns = [[document[column] for document in documents] for column in range(len(Document._fields))]
+    return pa.record_batch([*columns, np.zeros(len(documents), bool)], schema=DOCUMENTS)
+
+
 def from_records(records: Records, roles: Roles) -> pa.RecordBatch:
     rows = records.rows
 
@@ -100,7 +113,7 @@ def _as_json(column: pa.Array) -> tuple[pa.Array, str]:
 
 def _strings(values: list[Any], convert: Callable[[Any], str | None], place: Callable[[int], str]) -> pa.Array:
     try:
-        return pa.array(values, _STRING)
+        return pa.array(list(map(str, values)) if set(map(type, values)) == {int} else values, _STRING)
     except (pa.ArrowException, UnicodeError):
         return pa.array(_each(convert, values, place), _STRING)
 

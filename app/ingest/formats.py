@@ -1,7 +1,6 @@
 """Which format a file is in: what the caller says, else its name, else its content type, else its first bytes."""
 
 import re
-from pathlib import PurePosixPath
 
 from wordprior.app.ingest.hints import Format
 from wordprior.app.ingest.plain import NOTE_ENDINGS
@@ -36,7 +35,7 @@ _MARKUP_ENDINGS = {".html", ".htm", ".xml", ".svg", ".css", ".js", ".ipynb", ".c
 
 def named_format(name: str, content_type: str | None) -> Format | None:
     media_type = (content_type or "").partition(";")[0].strip().lower()
-    return _BY_ENDING.get(PurePosixPath(name).suffix.lower()) or _BY_CONTENT_TYPE.get(media_type)
+    return _BY_ENDING.get(_ending(name)) or _BY_CONTENT_TYPE.get(media_type)
 
 
 def binary_format(head: bytes, name: str) -> Format | None:
@@ -54,4 +53,8 @@ def is_attachment(name: str, head: bytes) -> bool:
     """Whether a file in an archive is a picture, a program or the like, which lies beside the text and is left out."""
     if named_format(name, None) or binary_format(head, name):
         return False
-    return is_unreadable(head) or b"\0" in head[:8192] or PurePosixPath(name).suffix.lower() in _MARKUP_ENDINGS
+    return is_unreadable(head) or b"\0" in head[:8192] or _ending(name) in _MARKUP_ENDINGS
+
+
+def _ending(name: str) -> str:
+    return name[name.rfind(".") :].lower()

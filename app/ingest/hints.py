@@ -14,7 +14,7 @@ Short = Annotated[str, Field(max_length=1000)]
 class Hints(BaseModel):
     """How to read an upload. Whatever is left out is detected."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid")
 
     filename: Short | None = None
     """The file's name. Its ending gives the format; compression and archives are told from the content."""
@@ -59,12 +59,17 @@ class Hints(BaseModel):
 class Limits:
     document_bytes: int = 64 * 2**20
     unpacked_bytes: int = 64 * 2**30
-    files: int = 1_000_000
+    expansion: int = 2000
+    """Past its first gibibyte, how many times its own size an upload may unpack to. gzip cannot reach this."""
+    files: int = 500_000
     nesting: int = 4
     """How many layers of compression and archives may lie around a file."""
     columns: int = 20_000
     decoder_bytes: int = 2 * 2**30
     """The memory of the process that decodes a workbook or a Parquet file."""
+
+    def budget(self, upload_bytes: int) -> int:
+        return min(self.unpacked_bytes, max(2**30, self.expansion * upload_bytes))
 
     def check_document(self, size: int, place: str) -> None:
         if size > self.document_bytes:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from wordprior.app.ingest.documents import Records
 from wordprior.app.ingest.source import Block, Source
@@ -19,6 +20,7 @@ LOOKS_LIKE_JSON = re.compile(rb'\s*(\[\s*("([^"\\\n]|\\.)*"\s*[,\]]|\{\s*["}]|\]
 _WRAPPER = re.compile(
     rb'"(?:texts|documents)"\s*:\s*(\[)|"(?:data|items|records|results|rows)"\s*:\s*(\[)(?=\s*\{)|"(?:text|tokens)"\s*:'
 )
+_DEEPEST = 250
 _STRUCTURAL = bytes(byte in b'"[]{},' for byte in range(256))
 _DEPTH_STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 
@@ -76,6 +78,8 @@ class _Scanner:
                 return None
             for key in _WRAPPER.finditer(self.buffer):
                 if depths[np.searchsorted(positions, key.start()) - 1] == 1:
+                    if key[0].startswith(b'"text"') and self.buffer[key.end() :].lstrip().startswith(b"["):
+                        raise InputError('"text" holds a list. For a document apiece, name it "texts".')
                     return key.end() if key.lastindex else None
             if len(closed) or not self._fill():
                 return None
@@ -133,7 +137,7 @@ class _Scanner:
         return taken
 
 
-def _structure(data: bytes) -> tuple[Int64s, Int64s]:
+def _structure(data: bytes) -> tuple[Int64s, NDArray[np.int32]]:
     """Where the brackets and commas outside strings are, and the depth after each."""
     if b"\\" in data:
         data = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
@@ -141,7 +145,10 @@ def _structure(data: bytes) -> tuple[Int64s, Int64s]:
     marks = np.frombuffer(data, np.uint8)[positions]
     quotes = marks == ord('"')
     outside = ~(np.logical_xor.accumulate(quotes) | quotes)
-    return positions[outside], np.cumsum(_DEPTH_STEP[marks[outside]], dtype=np.int64)
+    depths = np.cumsum(_DEPTH_STEP[marks[outside]], dtype=np.int32)
+    if depths.max(initial=0) > _DEEPEST:
+        raise InputError(f"The JSON is nested more than {_DEEPEST} levels deep. Flatten it.")
+    return positions[outside], depths
 
 
 def _parsed(data: bytes, line: int) -> Any:
@@ -166,7 +173,7 @@ def _is_json(line: bytes) -> bool:
     return True
 
 
-def _records(values: list[Any], place: Any) -> Records:
+def _records(values: list[Any], place: Callable[[int], str]) -> Records:
     if set(map(type, values)) != {dict}:
         for index, value in enumerate(values):
             if isinstance(value, str):

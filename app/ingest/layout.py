@@ -73,8 +73,9 @@ def layout_of(sample: str, hints: Hints, usual_delimiter: str, remembered: dict[
 
 
 def _rows(sample: str, delimiter: str, quotes: bool | None) -> list[_Row]:
-    quoting = csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, quoting=quoting)
+    reader = csv.reader(
+        io.StringIO(sample), delimiter=delimiter, quoting=csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL
+    )
     return [_Row(cells, reader.line_num) for cells in islice(reader, _SAMPLE_ROWS)]
 
 

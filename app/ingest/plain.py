@@ -11,39 +11,41 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wordprior.app.ingest.documents import Document
 from wordprior.app.ingest.source import SAMPLE_BYTES, Source
 from wordprior.core.corpus import DOCUMENTS
 
-NOTE_ENDINGS = {".md", ".markdown", ".mdx", ".rst", ".org", ".adoc"}
+NOTE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".org", ".adoc")
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Chinese and Japanese, wrapped anywhere and with no space
 _SENTENCE_END = "[.!?:…。！？।؟։።][\"'”’»)\\]_*」』]*$"
 _HEADING = re.compile(r"\A\s*(?:---\n(?:.*\n){0,30}?title: *(.+)|#+ +(.+)|(.+)\n[=*#-]{3,}\n)")
 
 
 class Wrapping(NamedTuple):
-    """How prose was wrapped. With no blank lines to part its paragraphs, a line shorter than `width` ends one."""
+    """How prose was wrapped. With no blank lines between paragraphs, a short line that ends a sentence ends one."""
 
     width: int
     blank_lines: bool
 
 
-def read_plain(source: Source) -> Iterator[pa.RecordBatch]:
-    path = PurePosixPath(source.name)
+def read_plain(source: Source) -> Iterator[pa.RecordBatch | Document]:
     fields = {"file": source.name} if source.archived else {}
     if source.archived and source.hints.label_field == "folder":
-        fields["label"] = path.parent.name
+        fields["label"] = PurePosixPath(source.name).parent.name
     whole = source.hints.whole_files
-    if whole or (whole is None and source.archived and path.suffix.lower() in NOTE_ENDINGS):
+    if whole or (whole is None and source.archived and source.name.lower().endswith(NOTE_ENDINGS)):
         yield from _whole_file(source, fields)
         return
 
     wrapping = None if source.hints.unwrap is False else wrapping_of(source.head())
-    if source.hints.unwrap and not wrapping:
+    if source.hints.unwrap and (not wrapping or wrapping.blank_lines):
         wrapping = Wrapping(0, blank_lines=True)
     source.detected["unwrapped"] = wrapping is not None
     encoded, started = orjson.dumps(fields), False
-    for texts in _paragraphs(source, wrapping) if wrapping else _filled_lines(source):
-        if count := len(texts):
+    step = max(1, 2**23 // len(encoded))  # a file's name can be far longer than its lines
+    for block in _paragraphs(source, wrapping) if wrapping else _filled_lines(source):
+        for start in range(0, len(block), step):
+            count = len(texts := block[start : start + step])
             continues = np.ones(count, bool)
             continues[0], started = started, True
             offsets = pa.py_buffer(np.arange(count + 1) * len(encoded))
@@ -109,15 +111,21 @@ def _paragraphs(source: Source, wrapping: Wrapping) -> Iterator[pa.Array]:
 
 
 def _joined(data: bytes, wrapping: Wrapping) -> tuple[pa.Array, bytes]:
-    """The paragraphs that end within these lines, and the lines that are left."""
+    """The paragraphs that end within these lines, and the start of the next as one line."""
     lines = pc.utf8_trim_whitespace(_split_lines(data))
-    filled = pc.binary_length(lines).to_numpy() > 0
+    lengths = pc.utf8_length(lines).to_numpy()
+    filled = lengths > 0
     closes = ~filled
+    if wrapping.width:
+        # A long run of lines that mostly miss the margin is a list, or other text joined to the prose.
+        run = np.cumsum(closes)
+        sizes, fitting = np.bincount(run), np.bincount(run, abs(lengths / wrapping.width - 0.95) < 0.25)
+        closes |= ((sizes > 12) & (2 * fitting < sizes))[run]
     if not wrapping.blank_lines:
-        short = pc.utf8_length(lines).to_numpy() < 0.8 * wrapping.width
+        short = lengths < 0.8 * wrapping.width
         closes |= short & pc.match_substring_regex(lines, _SENTENCE_END).to_numpy(zero_copy_only=False)
-    ends = np.flatnonzero(closes) + 1
-    offsets = np.unique(np.concatenate([[0], np.cumsum(filled)[ends - 1]]))
+    counts = np.cumsum(filled)
+    offsets = np.unique(np.concatenate([[0], counts[closes], counts[-1:]]))
     groups = pa.LargeListArray.from_arrays(offsets, lines.filter(filled))
     if any(lead in data for lead in (b"\xe3", b"\xe4", b"\xe5")):
         paragraphs = pc.binary_join(groups, pa.scalar("\n", pa.large_string()))
@@ -125,11 +133,10 @@ def _joined(data: bytes, wrapping: Wrapping) -> tuple[pa.Array, bytes]:
         paragraphs = pc.replace_substring(paragraphs, "\n", " ")
     else:
         paragraphs = pc.binary_join(groups, pa.scalar(" ", pa.large_string()))
-    left = len(lines) - (ends[-1] if len(ends) else 0)
-    return paragraphs, b"\n".join(data.rsplit(b"\n", left + 1)[-left - 1 :])
+    return (paragraphs, b"") if closes[-1] else (paragraphs[:-1], paragraphs[-1].as_py().encode() + b"\n")
 
 
-def _whole_file(source: Source, fields: dict[str, str]) -> Iterator[pa.RecordBatch]:
+def _whole_file(source: Source, fields: dict[str, str]) -> Iterator[Document]:
     """A note's id is its path, so that uploading its folder again replaces it."""
     content = bytearray()
     for chunk in source.chunks:
@@ -141,4 +148,4 @@ def _whole_file(source: Source, fields: dict[str, str]) -> Iterator[pa.RecordBat
     title = heading[heading.lastindex or 0].strip(" \"'#") if heading else PurePosixPath(source.name).stem
     name = source.name if source.archived and source.hints.id_field != "" else None
     source.detected["whole_files"] = True
-    yield pa.record_batch([[name], [text], [orjson.dumps({"title": title, **fields})], [False]], schema=DOCUMENTS)
+    yield Document(name, text, orjson.dumps({"title": title, **fields}))

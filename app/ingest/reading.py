@@ -3,30 +3,30 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wordprior.app.ingest import formats
 from wordprior.app.ingest.binary import read_parquet, read_workbook
 from wordprior.app.ingest.delimited import read_delimited
-from wordprior.app.ingest.documents import Records, from_records, from_table
+from wordprior.app.ingest.documents import Document, Records, from_documents, from_records, from_table
 from wordprior.app.ingest.hints import Format, Hints, Limits
 from wordprior.app.ingest.json_files import LOOKS_LIKE_JSON, read_json
-from wordprior.app.ingest.plain import read_plain
+from wordprior.app.ingest.plain import NOTE_ENDINGS, read_plain
 from wordprior.app.ingest.roles import Roles
 from wordprior.app.ingest.source import Source
 from wordprior.app.ingest.tagged import read_conll, read_word_tags, tagged_format
 from wordprior.app.ingest.unpacking import CHUNK_BYTES, Member, Unpacker, inside
-from wordprior.core.arrays import Int64s
 from wordprior.core.errors import InputError
 
 __all__ = ["Hints", "Limits", "Reading"]
 
 LISTED_FILES = 100
+Piece: TypeAlias = "pa.RecordBatch | Document"
 
 
 class Reading:
@@ -48,22 +48,17 @@ class Reading:
         self.remembered = remembered or {}
         self.detected: dict[str, Any] = {}
         self.mapping = dict(self.remembered)
-        self._unpacker = Unpacker(limits, path.parent)
-        self._id_hashes: list[Int64s] = []
+        self._unpacker = Unpacker(limits, path.parent, limits.budget(path.stat().st_size))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        held: list[pa.RecordBatch] = []
-        size = 0
-        for batch in self._batches():
-            held.append(batch)
-            size += batch.get_total_buffer_size()
-            if size >= CHUNK_BYTES // 2 or len(held) == 1000:
-                yield pa.concat_batches(held) if len(held) > 1 else batch
-                held, size = [], 0
-        if held:
-            yield pa.concat_batches(held)
+        for group in _groups(self._pieces()):
+            batches: list[pa.RecordBatch] = []
+            for are_single, run in groupby(group, lambda piece: isinstance(piece, Document)):
+                pieces = list(run)
+                batches += [from_documents(pieces)] if are_single else pieces
+            yield pa.concat_batches(batches) if len(batches) > 1 else batches[0]
 
-    def _batches(self) -> Iterator[pa.RecordBatch]:
+    def _pieces(self) -> Iterator[Piece]:
         with closing(self._unpacker.members(self.path, self.hints.filename or "")) as members:
             for member in members:
                 try:
@@ -74,28 +69,22 @@ class Reading:
             skipped = ", ".join(self.detected["skipped_files"][:5])
             raise InputError(f"The archive holds no file that can be read, only such as {skipped}. Save them as text.")
         self.detected["compression"] = "+".join(self._unpacker.layers) or None
-        self._check_ids()
 
-    def _file(self, member: Member) -> Iterator[pa.RecordBatch]:
+    def _file(self, member: Member) -> Iterator[Piece]:
         source = Source(member.name, member.chunks, self.hints, self.limits, member.archived)
         if member.archived and not member.workbook and formats.is_attachment(member.name, source.head()):
             self._list("skipped_file", member.name)
             return
-        roles = Roles(self.hints, self.remembered)
+        roles = Roles(self.hints, self.limits, self.remembered)
         count = 0
-        for rows in self._rows(source, member):
-            if not len(rows.rows if isinstance(rows, Records) else rows):
-                continue
-            if isinstance(rows, Records):
-                rows = from_records(rows, roles)
-            elif source.detected["format"] in ("csv", "tsv", "xlsx", "parquet"):
-                rows = from_table(rows, roles)
-            self.limits.check_columns(len(roles.columns))
-            self._check_sizes(rows, count)
-            if self.hints.id_field is None and (roles.guessed_id or member.archived):
-                self._id_hashes.append(np.fromiter(map(hash, rows["id"].drop_null().to_pylist()), np.int64))
-            count += len(rows)
-            yield rows
+        for piece in self._read(source, member, roles):
+            if isinstance(piece, Document):
+                count += 1
+                yield piece
+            elif len(piece):
+                self._check_sizes(piece, count)
+                count += len(piece)
+                yield piece
         roles.finish()
         if roles.columns:
             source.detected |= {"columns": list(roles.columns), "roles": {k: v for k, v in roles.chosen.items() if v}}
@@ -104,22 +93,33 @@ class Reading:
         if member.archived:
             self._list("file", {"name": member.name, "format": source.detected["format"], "documents": count})
 
-    def _rows(self, source: Source, member: Member) -> Iterator[pa.RecordBatch | Records]:
+    def _read(self, source: Source, member: Member, roles: Roles) -> Iterator[Piece]:
         kind = source.detected["format"] = self._format(source, member)
         if kind in ("xlsx", "parquet"):
             with self._unpacker.on_disk(member._replace(chunks=source.chunks)) as path:
                 if kind == "xlsx":
-                    yield from read_workbook(source, path, self._unpacker, self.remembered)
+                    yield from self._mapped(read_workbook(source, path, self._unpacker, self.remembered), roles)
                 else:
-                    yield from read_parquet(source, path, self._unpacker)
+                    yield from self._mapped(read_parquet(source, path, self._unpacker), roles)
         elif kind in ("csv", "tsv"):
-            yield from read_delimited(source, "," if kind == "csv" else "\t", self.remembered)
+            yield from self._mapped(read_delimited(source, "," if kind == "csv" else "\t", self.remembered), roles)
         elif kind in ("json", "jsonl"):
-            yield from read_json(source)
+            yield from self._mapped(read_json(source), roles)
         elif kind in ("conll", "conllu"):
             yield from read_conll(source)
         else:
             yield from read_word_tags(source) if kind == "tagged" else read_plain(source)
+
+    def _mapped(self, batches: Iterator[pa.RecordBatch | Records], roles: Roles) -> Iterator[pa.RecordBatch]:
+        for rows in batches:
+            if isinstance(rows, Records):
+                if rows.rows:
+                    yield from_records(rows, roles)
+                continue
+            # Every document repeats the names of the columns, which can outweigh its cells many times.
+            step = max(1, 4 * CHUNK_BYTES // max(1, sum(map(len, rows.schema.names))))
+            for start in range(0, len(rows), step):
+                yield from_table(rows[start : start + step], roles)
 
     def _format(self, source: Source, member: Member) -> Format:
         """Also starts decoding the source, if it is text."""
@@ -137,7 +137,7 @@ class Reading:
         source.decode()
         if kind is None and LOOKS_LIKE_JSON.match(source.head()[:65536]):
             return "json"
-        if self.hints.format is None and kind in (None, "text"):
+        if self.hints.format is None and kind in (None, "text") and not source.name.lower().endswith(NOTE_ENDINGS):
             return tagged_format(source.head()) or ("conll" if self.hints.tag_field else "text")
         return kind or "text"
 
@@ -147,16 +147,20 @@ class Reading:
             self.detected.setdefault(f"{what}s", []).append(entry)
 
     def _check_sizes(self, batch: pa.RecordBatch, before: int) -> None:
+        self._unpacker.spend(max(0, batch["fields"].nbytes - CHUNK_BYTES))  # what repeated names add
         if batch.get_total_buffer_size() > self.limits.document_bytes:
             sizes = pc.binary_length(batch["text"]).to_numpy() + pc.binary_length(batch["fields"]).to_numpy()
             self.limits.check_document(int(sizes.max()) - len("{}"), f"Document {before + sizes.argmax() + 1}")
 
-    def _check_ids(self) -> None:
-        """A repeated id replaces a document, which must not happen by a guess, or because two files count from 1."""
-        hashes = np.sort(np.concatenate(self._id_hashes)) if self._id_hashes else np.zeros(0)
-        if repeats := np.count_nonzero(hashes[1:] == hashes[:-1]):
-            column = self.detected.get("roles", {}).get("id", "id")
-            raise InputError(
-                f"{repeats:,} documents repeat an earlier one's {column!r}. Give an empty `id_field` to keep them all, "
-                f"or `id_field={column}` to keep the last of each."
-            )
+
+def _groups(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
+    """Gathers the pieces of small files into a megabyte or so."""
+    group, size = [], 0
+    for piece in pieces:
+        group.append(piece)
+        size += 500 + (len(piece.text) if isinstance(piece, Document) else piece.get_total_buffer_size())
+        if size >= CHUNK_BYTES // 2:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

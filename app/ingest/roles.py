@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from wordprior.app.errors import UnclearColumnError
-from wordprior.app.ingest.hints import Hints
+from wordprior.app.ingest.hints import Hints, Limits
 from wordprior.core.errors import InputError
 
 Sample = Callable[[str], list[Any]]
@@ -52,6 +52,7 @@ class Roles:
     """The roles of one file's columns. A role that no column has by choice maps to the empty name."""
 
     hints: Hints
+    limits: Limits
     remembered: dict[str, str]
     columns: dict[str, None] = field(default_factory=dict)
     chosen: dict[str, str] = field(default_factory=dict)
@@ -63,6 +64,7 @@ class Roles:
         self.columns.update(dict.fromkeys(names))
         if len(self.columns) == known:
             return
+        self.limits.check_columns(len(self.columns))
         for role in ROLES:
             if role not in self.chosen and (column := self._requested(role)) is not None:
                 self.chosen[role] = column

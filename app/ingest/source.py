@@ -42,7 +42,7 @@ class Source:
         return first
 
     def decode(self) -> None:
-        """From here on `chunks` are UTF-8, with a line feed alone between lines."""
+        """From here on `chunks` are UTF-8, with a line feed alone between lines. One may end inside a character."""
         self.chunks = self._decoded(self.chunks)
 
     def lines(self) -> Iterator[Block]:
@@ -86,7 +86,8 @@ class Source:
             if decoder is not None:
                 try:
                     text = decoder.decode(chunk, final=not chunk)
-                    chunk = (text if number else text.lstrip("\ufeff")).encode()
+                    chunk = chunk if encoding == "utf-8" else text.encode()
+                    chunk = chunk if number else chunk.removeprefix(codecs.BOM_UTF8)
                 except UnicodeError as error:
                     line += chunk[: getattr(error, "start", 0)].count(b"\n")
                     raise InputError(

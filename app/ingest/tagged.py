@@ -2,19 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import orjson
 import pyarrow as pa
 
+from wordprior.app.ingest.documents import Document, from_documents
 from wordprior.app.ingest.hints import Format
 from wordprior.app.ingest.source import Source
-from wordprior.core.corpus import DOCUMENTS
 from wordprior.core.errors import InputError
-
-Sentence = tuple[str, dict[str, Any]]
-"""A text, and the other columns of its document."""
 
 _CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _CONLLU_LINE = re.compile(r"\d+([-.]\d+)?(\t[^\t]+){9}")
@@ -44,6 +40,7 @@ def tagged_format(head: bytes) -> Format | None:
 
 def read_conll(source: Source) -> Iterator[pa.RecordBatch]:
     """Reads both CoNLL-U and plain columns, since `.conll` is used for either."""
+    source.detected["columns"] = ["tokens", "tags"]
     sample = source.head()[:65536].decode(errors="ignore").split("\n")
     rows = [line for line in sample if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
     if source.detected["format"] == "conllu" or (rows and _CONLLU_LINE.fullmatch(rows[0])):
@@ -57,11 +54,12 @@ def read_conll(source: Source) -> Iterator[pa.RecordBatch]:
             if number % 2 == 0 and (sentence := parse(piece.split("\n"), line)):
                 sentences.append(sentence)
             line += piece.count("\n")
-        yield _batch(source, sentences)
+        yield from_documents(sentences)
 
 
 def read_word_tags(source: Source) -> Iterator[pa.RecordBatch]:
     """A sentence per line. The tag follows a token's last slash, so `1/2/NUM` is the token `1/2`."""
+    source.detected["columns"] = ["tokens", "tags"]
     for data, first_line in source.lines():
         sentences = []
         for number, line in enumerate(data.decode().replace("\t", " ").split("\n"), first_line):
@@ -73,21 +71,19 @@ def read_word_tags(source: Source) -> Iterator[pa.RecordBatch]:
                         f"Line {number}: token {position} is not written as word/TAG. "
                         "Mend it, or give `format=text` to read plain text."
                     )
-                sentences.append((" ".join(tokens).replace("\\/", "/"), _unescaped(tokens, tags, line)))
-        yield _batch(source, sentences)
+                if "\\/" in line:  # how the Penn Treebank writes a slash in a token
+                    tokens = tuple(token.replace("\\/", "/") for token in tokens)
+                sentences.append(_sentence("", tokens, tags))
+        yield from_documents(sentences)
 
 
-def _unescaped(tokens: tuple[str, ...], tags: tuple[str, ...], line: str) -> dict[str, Any]:
-    """The Penn Treebank writes a slash in a token as `\\/`."""
-    return {"tokens": [token.replace("\\/", "/") for token in tokens] if "\\/" in line else tokens, "tags": tags}
-
-
-def _conllu_parser(source: Source) -> Callable[[list[str], int], Sentence | None]:
+def _conllu_parser(source: Source) -> Callable[[list[str], int], Document | None]:
     column = _tag_column(source, _CONLLU_COLUMNS, default=3)
     source.detected["tag_field"] = _CONLLU_COLUMNS[column]
 
-    def parse(lines: list[str], first_line: int) -> Sentence | None:
-        metadata, tokens, tags, written = {}, [], [], []
+    def parse(lines: list[str], first_line: int) -> Document | None:
+        tokens: list[str] = []
+        metadata, tags, written = {}, [], []
         covered = 0  # how many of the coming words are parts of a contraction that is already written
         for number, line in enumerate(lines, first_line):
             cells = line.split("\t")
@@ -120,12 +116,12 @@ def _conllu_parser(source: Source) -> Callable[[list[str], int], Sentence | None
             return None
         text = metadata.get("text") or "".join(row[1] + " " * ("SpaceAfter=No" not in row[9]) for row in written)
         named = {"sent_id": metadata["sent_id"]} if "sent_id" in metadata else {}
-        return text.rstrip(" "), {"tokens": tokens, "tags": tags, **named}
+        return _sentence(text.rstrip(" "), tokens, tags, **named)
 
     return parse
 
 
-def _columns_parser(source: Source, sample: list[str]) -> Callable[[list[str], int], Sentence | None]:
+def _columns_parser(source: Source, sample: list[str]) -> Callable[[list[str], int], Document | None]:
     separator = "\t" if sum("\t" in line.strip() for line in sample) * 2 > len(sample) else " "
 
     def cells_of(line: str) -> list[str]:
@@ -139,8 +135,13 @@ def _columns_parser(source: Source, sample: list[str]) -> Callable[[list[str], i
     column = _tag_column(source, [""] * width, default=width - 1)
     source.detected["tag_field"] = str(column + 1)
 
-    def parse(lines: list[str], first_line: int) -> Sentence | None:
-        text, tokens, tags = "", [], []
+    def parse(lines: list[str], first_line: int) -> Document | None:
+        cells = separator.join(lines).split(separator)
+        even = all(line.count(separator) == width - 1 for line in lines) and "" not in cells
+        if even and not lines[0].startswith(("#", "-DOCSTART-")):
+            return _sentence("", cells[token_column::width], cells[column::width])
+        tokens: list[str] = []
+        text, tags = "", []
         for number, line in enumerate(lines, first_line):
             cells = line.split(separator)
             if len(cells) != width or "" in cells:
@@ -155,7 +156,7 @@ def _columns_parser(source: Source, sample: list[str]) -> Callable[[list[str], i
             else:
                 tokens.append(cells[token_column])
                 tags.append(cells[column])
-        return (text or " ".join(tokens), {"tokens": tokens, "tags": tags}) if tokens else None
+        return _sentence(text, tokens, tags) if tokens else None
 
     return parse
 
@@ -172,7 +173,5 @@ def _tag_column(source: Source, names: list[str], default: int) -> int:
     raise InputError(f"`tag_field` is {asked!r}, but for this file it must be one of: {choices}.")
 
 
-def _batch(source: Source, sentences: list[Sentence]) -> pa.RecordBatch:
-    source.detected["columns"] = ["tokens", "tags"]
-    texts, fields = [text for text, _ in sentences], [orjson.dumps(columns) for _, columns in sentences]
-    return pa.record_batch([[None] * len(texts), texts, fields, [False] * len(texts)], schema=DOCUMENTS)
+def _sentence(text: str, tokens: Sequence[str], tags: Sequence[str], **more: str) -> Document:
+    return Document(None, text or " ".join(tokens), orjson.dumps({"tokens": tokens, "tags": tags, **more}))

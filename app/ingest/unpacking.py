@@ -1,6 +1,7 @@
 """Compressed files and archives, opened layer by layer within one budget."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -13,7 +14,7 @@ import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from wordprior.app.errors import TooLargeError
@@ -32,6 +33,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
     "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
     "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
 }
+_MAGIC = re.compile(b"|".join(b"(?P<%b>%b)" % (name.encode(), magic) for name, (magic, _) in _COMPRESSIONS.items()))
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError, OSError)
 _PACKED_ENDING = re.compile(r"\.(gz|gzip|xz|bz2|zst|zstd)$", re.IGNORECASE)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"}
@@ -53,16 +55,16 @@ class Unpacker:
 
     limits: Limits
     scratch: Path
+    budget: int
     layers: list[str] = field(default_factory=list)
     spent: int = 0
     files: int = 0
 
     def spend(self, size: int) -> None:
         self.spent += size
-        if self.spent > self.limits.unpacked_bytes:
+        if self.spent > self.budget:
             raise TooLargeError(
-                f"Unpacked, the upload is larger than the limit of {self.limits.unpacked_bytes:,} bytes. "
-                "Upload it in parts."
+                f"Unpacked, the upload is larger than the limit of {self.budget:,} bytes. Upload it in parts."
             )
 
     def members(self, path: Path, name: str) -> Generator[Member, None, None]:
@@ -110,14 +112,14 @@ class Unpacker:
         with _refusing_damage(), tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictEntry, bufsize=2**16) as tar:
             while entry := tar.next():
                 tar.members.clear()  # type: ignore[attr-defined]
-                self._count_file()
+                self._count_files(1)
                 if entry.isfile() and not _hidden(entry.name) and (content := tar.extractfile(entry)):
                     yield from self._entry(member, entry.name, content, depth)
             while stream.read(CHUNK_BYTES):  # the checksum of a compressed archive comes at its very end
                 pass
 
     def _zipped(self, member: Member, depth: int) -> Iterator[Member]:
-        with self.on_disk(member) as path, _refusing_damage(), zipfile.ZipFile(path) as archive:
+        with self.on_disk(member) as path, _refusing_damage(), self._zip_file(path) as archive:
             declared = sum(entry.file_size for entry in archive.infolist())
             self.spend(declared)
             names = set(archive.namelist())
@@ -130,17 +132,24 @@ class Unpacker:
             self.spend(-declared)
             self._note("zip")
             for entry in sorted(archive.infolist(), key=lambda entry: _natural_order(entry.filename)):
-                self._count_file()
+                self._count_files(1)
                 if entry.is_dir() or _hidden(entry.filename):
                     continue
-                try:
-                    content = archive.open(entry)
-                except RuntimeError as error:
+                # With other methods, `zipfile` unpacks all that it has read at once, however large that is.
+                if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise InputError(
-                        f"{entry.filename}: it needs a password or an unusual unpacker. Pack it as an ordinary zip."
-                    ) from error
-                with content:
+                        f"{entry.filename}: it has a password or unusual compression. Use an ordinary zip."
+                    )
+                with archive.open(entry) as content:
                     yield from self._entry(member, entry.filename, content, depth)
+
+    def _zip_file(self, path: Path) -> zipfile.ZipFile:
+        """`zipfile` loads the whole list of files, so its size is looked at first."""
+        with path.open("rb") as file:
+            ending = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+        if ending and ending[zipfile._ECD_SIZE] > max(2**20, 200 * self.limits.files):  # type: ignore[attr-defined]
+            self._count_files(self.limits.files + 1)
+        return zipfile.ZipFile(path)
 
     def _entry(self, archive: Member, name: str, content: IO[bytes], depth: int) -> Iterator[Member]:
         name = name.encode(errors="replace").decode().replace("\\", "/").removeprefix("./")
@@ -154,8 +163,8 @@ class Unpacker:
         if layer not in self.layers:
             self.layers.append(layer)
 
-    def _count_file(self) -> None:
-        self.files += 1
+    def _count_files(self, count: int) -> None:
+        self.files += count
         if self.files > self.limits.files:
             raise TooLargeError(f"The archive holds more than {self.limits.files:,} files. Upload it in parts.")
 
@@ -205,8 +214,8 @@ class _StrictEntry(tarfile.TarInfo):
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, NotImplementedError, UnicodeDecodeError) as error:
-        if isinstance(error, OSError) and error.errno not in (None, 22):  # the disk's fault, not the file's
+    except (*_DAMAGE, NotImplementedError, RecursionError, UnicodeDecodeError) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # the disk's fault, not the file's
             raise
         raise InputError(f"The packed file is damaged or cut short ({error}). Pack and upload it again.") from error
 
@@ -216,7 +225,7 @@ def _layer_of(head: bytes) -> str | None:
         return "zip"
     if head[257:265] in (b"ustar\x0000", b"ustar  \x00"):
         return "tar"
-    return next((name for name, (magic, _) in _COMPRESSIONS.items() if re.match(magic, head)), None)
+    return magic.lastgroup if (magic := _MAGIC.match(head)) else None
 
 
 def _prefixed(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -225,7 +234,7 @@ def _prefixed(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _hidden(name: str) -> bool:
-    return any(part == "__MACOSX" or re.match(r"\.[^.]|~\$", part) for part in PurePosixPath(name).parts)
+    return bool(re.search(r"(^|/)(__MACOSX/|\.[^./]|~\$)", name))
 
 
 def _natural_order(name: str) -> str:

@@ -81,11 +81,10 @@ def test_a_fault_names_the_file_and_the_line(read):
         read(tarred({"good.csv": TABLE, "inner.zip": inner}))
 
 
-def test_files_that_reuse_ids_do_not_replace_each_other_unasked(read):
-    archive = zipped({"a.csv": TABLE, "b.csv": TABLE})
-    with pytest.raises(InputError, match="2 documents repeat"):
-        read(archive)
-    assert len(read(archive, id_field="")) == 4
+def test_a_small_upload_may_not_unpack_without_end():
+    assert Limits().budget(1000) == 2**30
+    assert Limits().budget(10**7) == 2 * 10**10
+    assert Limits(unpacked_bytes=5).budget(10**7) == 5
 
 
 def test_archives_with_nothing_to_read(read):

@@ -55,6 +55,11 @@ def test_unnamed_json_is_taken_as_json(read, content):
     assert read(content, format="text").texts == content.split("\n")
 
 
+def test_a_list_of_texts_under_the_wrong_key_is_not_made_one_document(read):
+    with pytest.raises(InputError, match='name it "texts"'):
+        read('{"text": ["one", "two"]}')
+
+
 def test_odd_values(read):
     lines = ['{"id": 7, "text": 42, "n": NaN}', '{"id": {"$oid": "x"}, "text": ["a", "b"]}', '{"id": "", "text": null}']
     assert read("\n".join(lines), "a.jsonl") == [
@@ -85,6 +90,11 @@ def test_a_bad_line_is_named(read, line, message):
 def test_a_fault_deep_in_an_array_is_named_by_its_line(read):
     with pytest.raises(InputError, match="Line 52:"):
         read("[\n" + '"fine",\n' * 50 + "oops,\n" + '"fine"]', "a.json", chunk=64)
+
+
+def test_endless_nesting(read):
+    with pytest.raises(InputError, match="levels deep"):
+        read("[" * 100_000, "a.json")
 
 
 def test_an_array_may_be_larger_than_a_document_but_its_elements_may_not(read):

@@ -93,6 +93,11 @@ def test_wrapped_prose_with_no_blank_lines(read):
     assert len(set(found.texts) & set(paragraphs(40))) > 20
 
 
+def test_a_list_after_wrapped_prose_keeps_its_lines(read):
+    wrapped = "\n\n".join(map(textwrap.fill, paragraphs(300)))
+    assert read("\n".join([wrapped, "", *sentences(100, 1, 30)])).texts == paragraphs(300) + sentences(100, 1, 30)
+
+
 def test_wrapped_chinese_gains_no_spaces(read):
     paragraph = "我们沿着河边走了很久，谈起去年夏天的事情。" * 7
     assert read("\n\n".join([textwrap.fill(paragraph, 32)] * 5)).texts == [paragraph] * 5

@@ -73,11 +73,9 @@ def test_tokens_alone_make_the_text(read):
     assert read('{"text": "a b", "words": 2}', "a.jsonl") == [{"text": "a b", "words": 2}]
 
 
-def test_a_guessed_id_never_merges_documents(table):
-    rows = [{"Ticket ID": str(number), "text": "a"} for number in range(600)]
-    assert table(rows[0], rows[0]) == [rows[0], rows[0]]
-    with pytest.raises(InputError, match="repeat an earlier one's 'Ticket ID'"):
-        table(*rows, rows[0])
+def test_a_column_that_repeats_is_not_guessed_to_be_the_id(table):
+    row = {"Ticket ID": "7", "text": "a"}
+    assert table(row, row, remembered=table(row).mapping) == [row, row]
 
 
 def test_a_key_that_first_appears_late(read):

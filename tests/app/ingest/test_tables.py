@@ -137,6 +137,16 @@ def test_repeated_and_missing_names_lose_nothing(read):
     assert read(",text,a,a\n0,b,c,d\n", "a.csv") == [{"text": "b", "column_1": "0", "a": "c", "a_4": "d"}]
 
 
+def test_an_unnamed_column_that_is_filled_only_here_and_there(read):
+    found = read("text,\n" + "a,\n" * 30 + "b,c\n" + "d,\n" * 30, "a.csv", chunk=32)
+    assert (len(found), found[30]) == (61, {"text": "b", "column_2": "c"})
+
+
+def test_long_names_over_short_rows_count_against_the_limit(read):
+    with pytest.raises(TooLargeError):
+        read("text," + "n" * 100_000 + "\n" + "a,b\n" * 200_000, "a.csv", limits=Limits(unpacked_bytes=2**24))
+
+
 def test_cells_of_a_workbook_read_as_they_are_shown(read):
     row = [7, "a", 0.1 + 0.2, datetime.date(2024, 1, 2), datetime.datetime(2024, 1, 2, 3, 4), True]
     book = workbook(first=[["id", "text", *"wxyz"], row], second=[["text"], ["b"]])
