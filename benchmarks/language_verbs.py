@@ -49,9 +49,6 @@ def typing(bench: Bench, sentences: list[str]) -> None:
     bench.compare_rate("probability", MODEL, "probability", asked)
     bench.compare_rate("score one sentence", MODEL, "score", [{"texts": [line]} for line in sentences[:5000]])
     bench.compare_rate("complete three words", MODEL, "complete", [{"context": text} for text in typed])
-    for name, options in (("top_k", {"top_k": 40}), ("top_p", {"top_p": 0.9}), ("the whole vocabulary", {})):
-        rate = 500 / seconds(bench.prepared(MODEL, "generate", max_tokens=500, seed=0, **options))
-        bench.record(f"generate from {name}", rate, "a fast reader", 10, "tokens/s", higher_is_better=True)
 
 
 def commands(bench: Bench, sentences: list[str]) -> None:
@@ -80,6 +77,16 @@ def beside_kenlm(bench: Bench, sentences: list[str]) -> None:
         MODEL, "rescore", lists=[{"hypotheses": [{"text": text} for text in texts]} for texts in lists]
     )
     compare("rescore 100-best lists", rescore, lambda: [sorted(texts, key=peer.score) for texts in lists])
+
+    vocabulary = [
+        entry["word"] for entry in bench.service.get(f"/v1/models/{MODEL}/vocabulary", limit=100_000)["words"]
+    ]
+    state, following = kenlm.State(), kenlm.State()
+    peer.BeginSentenceWrite(state)
+    scan = seconds(lambda: [peer.BaseScore(state, word, following) for word in vocabulary])
+    for name, options in (("top_k", {"top_k": 40}), ("top_p", {"top_p": 0.9}), ("the whole vocabulary", {})):
+        each = seconds(bench.prepared(MODEL, "generate", max_tokens=500, seed=0, **options)) / 500
+        bench.compare(f"generate a token from {name}", each, "KenLM scoring up to 100,000 words", scan)
 
     words = " ".join(sentences[:200]).split()
     networks = [

@@ -71,7 +71,7 @@ def probability(served: Served[AnyModel], request: ProbabilityRequest) -> Predic
         {"word": word, "probability": math.exp(logprob), "logprob": logprob, "unknown": count > 0}
         for word, logprob, count in zip(request.words, logprobs.tolist(), unknown.tolist(), strict=True)
     ]
-    return Predictions(**stamp(served), predictions=predictions)
+    return Predictions(model=served.name, version=served.version, predictions=predictions)
 
 
 @verb(router, "score", example=("python", {"texts": ["The value is returned.", "Value the is."]}), quick=is_quick)

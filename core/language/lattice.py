@@ -1,25 +1,27 @@
 """The best paths through a graph of scored alternatives, under a language model."""
 
-from bisect import bisect_right
-from collections import Counter, defaultdict
+import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import reduce
 from graphlib import CycleError, TopologicalSorter
-from itertools import accumulate
+from itertools import count, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordprior.core.arrays import Float64Matrix
 from wordprior.core.errors import InputError
+from wordprior.core.language.lattice_steps import steps_for
 from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import AnyModel
-from wordprior.core.language.prediction import phrase_logprobs, read_phrases, state_after
+from wordprior.core.language.prediction import read_phrases
 from wordprior.core.language.rescoring import Weights
 from wordprior.core.language.stream import END, SPECIALS, UNKNOWN
 from wordprior.core.language.writing import writer_after
 from wordprior.core.text.strings import strings_from
 from wordprior.core.text.tokenizers import tokenize
+
+_TOTAL = itemgetter(0)
 
 
 class Arc(NamedTuple):
@@ -37,27 +39,29 @@ class Path(NamedTuple):
     logprob: float
 
 
-class _Hypothesis(NamedTuple):
+class _Trail(NamedTuple):
     """A path from the start to some node."""
 
     total: float
     logprob: float
     wording: int
     """Equal for paths that say the same words."""
-    recent: tuple[int, ...]
-    """The words that the model can still see. Paths that agree on them have the same future."""
     arc: int
-    previous: "_Hypothesis | None"
+    previous: "_Trail | None"
 
 
-class _Offers(NamedTuple):
-    """Every hypothesis at one node (the rows), extended by one arc or by parallel ones (the columns)."""
+class _Offer(NamedTuple):
+    """Every path to one node, with its state, extended by each arc that leaves it. The lists run row by row."""
 
-    hypotheses: list[_Hypothesis]
+    trails: list[_Trail]
     states: list[Any]
     arcs: list[int]
-    totals: Float64Matrix
-    logprobs: Float64Matrix
+    logprobs: list[float]
+    futures: list[int] | None
+
+
+_Candidate = tuple[float, int, _Offer]
+"""A total, and a place in an offer."""
 
 
 def decode_lattice(model: AnyModel, context: str, arcs: list[Arc], weights: Weights, k: int, beam: int) -> list[Path]:
@@ -65,26 +69,24 @@ def decode_lattice(model: AnyModel, context: str, arcs: list[Arc], weights: Weig
 
     Paths that the model cannot tell apart are merged, so the search is exact until a node has over `beam` others.
     """
-    search = _Search(model, arcs, weights, k)
+    search, nodes = _Search(model, arcs, weights, k), _forward_order(arcs)
     leaving: dict[int, list[int]] = defaultdict(list)
     for number, arc in enumerate(arcs):
         leaving[arc.source].append(number)
-    nodes = _forward_order(arcs)
-    offers: dict[int, list[_Offers]] = defaultdict(list)
-    hypotheses, states = [_Hypothesis(0.0, 0.0, 0, (), -1, None)], [state_after(model, context)]
-    ended: list[_Hypothesis] = []
+    candidates: dict[int, list[_Candidate]] = defaultdict(list)
+    trails, states = [_Trail(0.0, 0.0, 0, -1, None)], [search.steps.start(context)]
+    ended: list[_Trail] = []
     for node in nodes:
         if node != nodes[0]:
-            hypotheses, states = search.select(offers.pop(node, []), max(beam, k))
-        if node not in leaving:
-            ended += search.end_sentence(hypotheses, states)
-        elif hypotheses:
-            for target, offer in search.extend(hypotheses, states, leaving[node]):
-                offers[target].append(offer)
-    best: dict[int, _Hypothesis] = {}
-    for hypothesis in sorted(ended, key=lambda hypothesis: -hypothesis.total):
-        best.setdefault(hypothesis.wording, hypothesis)
-    return [_path(model, arcs, hypothesis) for hypothesis in list(best.values())[:k]]
+            trails, states = search.select(candidates.pop(node, []), max(beam, k))
+        if trails and node in leaving:
+            search.extend(trails, states, leaving[node], candidates)
+        elif trails:
+            ended += search.end_sentence(trails, states)
+    best: dict[int, _Trail] = {}
+    for trail in sorted(ended, key=_TOTAL, reverse=True):
+        best.setdefault(trail.wording, trail)
+    return [_path(model, arcs, trail) for trail in list(best.values())[:k]]
 
 
 def count_words(lexicon: Lexicon, arcs: list[Arc]) -> int:
@@ -109,62 +111,51 @@ def _forward_order(arcs: list[Arc]) -> list[int]:
 
 class _Search:
     def __init__(self, model: AnyModel, arcs: list[Arc], weights: Weights, k: int) -> None:
-        self.model, self.arcs, self.lm_weight, self.k = model, arcs, weights.lm_weight, k
+        self.arcs, self.lm_weight, self.k = arcs, weights.lm_weight, k
         self.phrases, unknown, spelling = read_phrases(model.lexicon, [arc.text for arc in arcs])
         words = np.array([len(phrase) - phrase.count(END) for phrase in self.phrases], np.int64)
         self.gains = np.array([arc.score for arc in arcs]) - weights.penalties(words, unknown, spelling)
+        self.steps = steps_for(model, [*self.phrases, [END]])
         self.wordings: dict[Hashable, int] = {}
 
     def extend(
-        self, hypotheses: list[_Hypothesis], states: list[Any], arcs: list[int]
-    ) -> Iterator[tuple[int, _Offers]]:
-        """The offers that these arcs make to each of their targets."""
-        phrases = [self.phrases[arc] for arc in arcs]
-        distinct = {id(state): state for state in states}
-        rows = {key: phrase_logprobs(self.model, state, phrases) for key, state in distinct.items()}
-        logprobs = np.array([rows[id(state)] for state in states])
-        totals = np.array([[hypothesis.total] for hypothesis in hypotheses]) + self.gains[arcs]
-        totals += self.lm_weight * logprobs if self.lm_weight else 0.0
-        columns: dict[int, list[int]] = defaultdict(list)
-        for column, arc in enumerate(arcs):
-            columns[self.arcs[arc].target].append(column)
-        for target, own in columns.items():
-            yield (
-                target,
-                _Offers(hypotheses, states, [arcs[column] for column in own], totals[:, own], logprobs[:, own]),
-            )
+        self, trails: list[_Trail], states: list[Any], arcs: list[int], candidates: dict[int, list[_Candidate]]
+    ) -> None:
+        """Adds to the candidates at the arcs' targets."""
+        logprobs, futures = self.steps.weigh(states, arcs)
+        totals = np.add.outer([trail.total for trail in trails], self.gains[arcs])
+        if self.lm_weight:
+            totals += self.lm_weight * logprobs
+        offer = _Offer(trails, states, arcs, logprobs.ravel().tolist(), futures)
+        for column, (arc, values) in enumerate(zip(arcs, totals.T.tolist(), strict=True)):
+            candidates[self.arcs[arc].target] += zip(values, count(column, len(arcs)), repeat(offer))
 
-    def select(self, offers: list[_Offers], beam: int) -> tuple[list[_Hypothesis], list[Any]]:
-        """The best offers to a node, with their states: each wording once, and k of those with the same future."""
-        kept: dict[int, _Hypothesis] = {}
-        states: dict[Hashable, Any] = {}
-        sharing: Counter[Hashable] = Counter()
-        reach = self.model.reach
-        for offer, row, column, total in _best_first(offers):
-            previous, arc = offer.hypotheses[row], offer.arcs[column]
-            recent = (*previous.recent, *self.phrases[arc])[-reach:] if reach else ()
-            if reach is not None and sharing[recent] == self.k:
+    def select(self, candidates: list[_Candidate], beam: int) -> tuple[list[_Trail], list[Any]]:
+        """The best paths to a node, with their states: each wording once, and k of those with the same future."""
+        kept: dict[int, _Trail] = {}
+        states, sharing = [], defaultdict[int, int](int)
+        for total, place, offer in sorted(candidates, key=_TOTAL, reverse=True):
+            if offer.futures and sharing[offer.futures[place]] == self.k:
                 continue
-            wording = self._wording(previous.wording, arc)
-            if wording in kept:
-                continue
-            future = wording if reach is None else recent
-            sharing[future] += 1
-            if future not in states:
-                states[future] = reduce(self.model.advance, self.phrases[arc], offer.states[row])
-            logprob = previous.logprob + float(offer.logprobs[row, column])
-            kept[wording] = _Hypothesis(total, logprob, wording, recent, arc, previous)
-            if len(kept) == beam:
+            if len(kept) == beam or not total > -math.inf:
                 break
-        return list(kept.values()), [states[key if reach is None else best.recent] for key, best in kept.items()]
+            row, column = divmod(place, len(offer.arcs))
+            previous, arc = offer.trails[row], offer.arcs[column]
+            if (wording := self._wording(previous.wording, arc)) not in kept:
+                kept[wording] = _Trail(total, previous.logprob + offer.logprobs[place], wording, arc, previous)
+                states.append(self.steps.advance(offer.states[row], arc))
+                if offer.futures:
+                    sharing[offer.futures[place]] += 1
+        return list(kept.values()), states
 
-    def end_sentence(self, hypotheses: list[_Hypothesis], states: list[Any]) -> Iterator[_Hypothesis]:
-        for hypothesis, state in zip(hypotheses, states, strict=True):
-            last = next((self.phrases[arc][-1] for arc in _arcs_back(hypothesis) if self.phrases[arc]), None)
-            logprob = 0.0 if last == END else float(phrase_logprobs(self.model, state, [[END]])[0])
-            total = hypothesis.total + (self.lm_weight * logprob if self.lm_weight else 0.0)
-            if total > -np.inf:
-                yield hypothesis._replace(total=total, logprob=hypothesis.logprob + logprob)
+    def end_sentence(self, trails: list[_Trail], states: list[Any]) -> Iterator[_Trail]:
+        endings = self.steps.weigh(states, [len(self.arcs)])[0].ravel().tolist()
+        for trail, ending in zip(trails, endings, strict=True):
+            last = next((self.phrases[arc][-1] for arc in _arcs_back(trail) if self.phrases[arc]), None)
+            logprob = 0.0 if last == END else ending
+            total = trail.total + (self.lm_weight * logprob if self.lm_weight else 0.0)
+            if total > -math.inf:
+                yield trail._replace(total=total, logprob=trail.logprob + logprob)
 
     def _wording(self, wording: int, arc: int) -> int:
         for word in self.phrases[arc]:
@@ -173,29 +164,17 @@ class _Search:
         return wording
 
 
-def _best_first(offers: list[_Offers]) -> Iterator[tuple[_Offers, int, int, float]]:
-    """Each possible extension, as its offer, row, column and total."""
-    if not offers:
-        return
-    totals = np.concatenate([offer.totals.ravel() for offer in offers])
-    edges = [0, *accumulate(offer.totals.size for offer in offers)]
-    for place in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals > -np.inf)].tolist():
-        number = bisect_right(edges, place) - 1
-        row, column = divmod(place - edges[number], len(offers[number].arcs))
-        yield offers[number], row, column, totals.item(place)
+def _arcs_back(trail: _Trail) -> Iterator[int]:
+    while trail.previous is not None:
+        yield trail.arc
+        trail = trail.previous
 
 
-def _arcs_back(hypothesis: _Hypothesis) -> Iterator[int]:
-    while hypothesis.previous is not None:
-        yield hypothesis.arc
-        hypothesis = hypothesis.previous
-
-
-def _path(model: AnyModel, arcs: list[Arc], hypothesis: _Hypothesis) -> Path:
-    numbers = list(_arcs_back(hypothesis))[::-1]
+def _path(model: AnyModel, arcs: list[Arc], trail: _Trail) -> Path:
+    numbers = list(_arcs_back(trail))[::-1]
     writer, pieces = writer_after(model.lexicon, ""), []
     for number in numbers:
         text = arcs[number].text
         pieces.append(writer.piece(END) if text == SPECIALS[END] else writer.spaced(text))
         writer = writer.after(pieces[-1], UNKNOWN)
-    return Path("".join(pieces), numbers, hypothesis.total, hypothesis.logprob)
+    return Path("".join(pieces), numbers, trail.total, trail.logprob)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wordprior.core.language.lattice import Arc, decode_lattice
 from wordprior.core.language.model import AnyModel
 from wordprior.core.language.prediction import likeliest, probability, state_after
 from wordprior.core.language.rescoring import Weights, rescore
@@ -18,6 +19,7 @@ def warm(model: AnyModel) -> None:
     score_in_detail(model, texts)
     line_starts(texts.data, texts.offsets[1:])
     rescore(model, ["a"], [1], texts, np.zeros(1), Weights())
+    decode_lattice(model, "", [Arc(0, 1, "a", 0.0)], Weights(), 1, 1)
     probability(model, "", ["a b"])
     likeliest(model, state, 1, special=True, punctuation=False)
     likeliest(model, state, 1, "a")

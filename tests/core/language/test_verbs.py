@@ -14,6 +14,7 @@ from wordprior.core.language.generation import Generation, Sampling, echo
 from wordprior.core.language.lattice import Arc, decode_lattice
 from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import LanguageModel
+from wordprior.core.language.ngram.training import Settings, train
 from wordprior.core.language.prediction import entropy, likeliest, probability, state_after
 from wordprior.core.language.rescoring import Weights, rescore
 from wordprior.core.language.scoring import score, score_in_detail
@@ -22,6 +23,7 @@ from wordprior.core.language.training_text import training_text
 from wordprior.core.language.unknown_words import byte_bigrams, spelling_logprob
 from wordprior.core.language.writing import writer_after
 from wordprior.core.text.strings import strings_from
+from wordprior.core.training import silent
 
 
 @dataclass
@@ -54,8 +56,11 @@ def lexicon_from(text, **options):
     return training_text(corpus_from([text]), **options).lexicon
 
 
-@pytest.fixture(params=[None, 1, 2])
+@pytest.fixture(params=[None, 1, 2, "ngram"])
 def model(request):
+    if request.param == "ngram":
+        lines = ["cat car dog, é.", "cat dog cat car", "é cat cat dog car dog", "é car cat dog", "é car cat dog dog"]
+        return train(corpus_from(lines), Settings(order=4), silent).model
     return Arbitrary(lexicon_from("cat car dog, é."), request.param)
 
 
