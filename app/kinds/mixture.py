@@ -51,7 +51,7 @@ KINDS = (
     ),
     Kind(
         name="mixture",
-        summary="The most accurate language model, which adapts to a document as it reads; or a blend of your own models.",
+        summary="The most accurate language model, which adapts as it reads; or a blend of your own models.",
         options=MixtureOptions,
         model=Mixture,
         train=_train_mixture,

@@ -8,7 +8,14 @@ from fastapi import Query
 
 from wordprior.app.http.json import new_router
 from wordprior.app.routes.verbs import MODEL_ERRORS, Served, served_model, stamp, verb
-from wordprior.app.schemas.mixture import ExplainRequest, Explanation, Explanations, PresentTopic, Topic, Topics
+from wordprior.app.schemas.mixture import (
+    ExplainedPrediction,
+    ExplainedPredictions,
+    ExplainRequest,
+    LanguageTopic,
+    LanguageTopics,
+    PresentTopic,
+)
 from wordprior.core.language.maxent.model import MaxentModel
 from wordprior.core.language.mixture import explanation
 from wordprior.core.language.mixture.model import Mixture
@@ -20,21 +27,21 @@ _TOPICS_SHOWN = 5
 _WORDS_SHOWN = 6
 
 
-@router.get("/models/{name}/topics", summary="List a language model's topics", responses=MODEL_ERRORS)
-def list_topics(
+@router.get("/models/{name}/language-topics", summary="List a language model's topics", responses=MODEL_ERRORS)
+def list_language_topics(
     served: Annotated[Served[MaxentModel | Mixture[Any]], served_model(MaxentModel, Mixture)],
     words: Annotated[int, Query(ge=1, le=200, description="How many words to list for each topic.")] = 10,
-) -> Topics:
+) -> LanguageTopics:
     """The topics that a maxent model or a mixture found in its corpus, with the words that signal each."""
-    topics: list[Topic] = []
+    topics: list[LanguageTopic] = []
     if model := explanation.maxent_in(served.model):
         shares = enumerate(model.network.topics.shares.tolist())
         topics = [{"topic": topic, "share": share, "words": model.topic_words(topic, words)} for topic, share in shares]
-    return Topics(**stamp(served), topics=topics)
+    return LanguageTopics(**stamp(served), topics=topics)
 
 
 @verb(router, "explain", example=("python-maxent", {"context": "The exception is", "top_k": 2}))
-def explain(served: Served[Any], request: ExplainRequest) -> Explanations:
+def explain(served: Served[Any], request: ExplainRequest) -> ExplainedPredictions:
     """Break a prediction down.
 
     What each kind of feature and each component of a mixture does for a word, and the topics that the context suggests.
@@ -43,7 +50,7 @@ def explain(served: Served[Any], request: ExplainRequest) -> Explanations:
     words, logprobs, features, blend, strengths = explanation.explain(
         model, request.context, request.words, request.top_k
     )
-    predictions: list[Explanation] = [
+    predictions: list[ExplainedPrediction] = [
         {
             "word": word,
             "probability": math.exp(logprobs[index]),
@@ -62,4 +69,4 @@ def explain(served: Served[Any], request: ExplainRequest) -> Explanations:
         for topic in np.argsort(-strengths, kind="stable")[:_TOPICS_SHOWN].tolist()
         if strengths[topic] > 0 and (maxent := explanation.maxent_in(model))
     ]
-    return Explanations(**stamp(served), predictions=predictions, topics=topics)
+    return ExplainedPredictions(**stamp(served), predictions=predictions, topics=topics)

@@ -55,7 +55,7 @@ class MixtureOptions(LanguageOptions):
         return self
 
 
-class Topic(Reply):
+class LanguageTopic(Reply):
     topic: int
     """Its number, which any verb takes as `topic`."""
     share: float
@@ -64,8 +64,8 @@ class Topic(Reply):
     """The words that are the best evidence of it, best first."""
 
 
-class Topics(ModelReply):
-    topics: list[Topic]
+class LanguageTopics(ModelReply):
+    topics: list[LanguageTopic]
     """Largest first. A model without topics has an empty list."""
 
 
@@ -93,7 +93,7 @@ class ComponentEffect(Reply):
     """What it alone gives the word."""
 
 
-class Explanation(Reply):
+class ExplainedPrediction(Reply):
     word: str
     """The candidate."""
     probability: float
@@ -117,8 +117,8 @@ class PresentTopic(Reply):
     """A few words that tell what it is about."""
 
 
-class Explanations(ModelReply):
-    predictions: list[Explanation]
+class ExplainedPredictions(ModelReply):
+    predictions: list[ExplainedPrediction]
     """In the order asked, or best first."""
     topics: list[PresentTopic]
     """The topics that the context suggests, strongest first."""
