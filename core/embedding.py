@@ -23,8 +23,8 @@ class Embedder(Protocol):
     def embed(self, texts: Strings) -> Embeddings: ...
 
 
-def unit_rows(vectors: Float32Matrix) -> Float32Matrix:
-    """Scales each row to length 1 in place, so that dot products are cosines. A row of zeros stays."""
+def unit_rows(vectors: Float32Matrix, noise: float = 0) -> Float32Matrix:
+    """Scales each row to length 1 in place, so that dot products are cosines. One no longer than `noise` is zeroed."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    vectors /= np.where(lengths > 0, lengths, np.float32(1))[:, None]
+    vectors /= np.where(lengths > noise, lengths, np.float32(np.inf))[:, None]
     return vectors

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from wordprior.core.arrays import Float32Matrix, Float32s, Float64Matrix, Float64s
+from wordprior.core.parallel import in_parallel
 from wordprior.core.sparse import Sparse
 from wordprior.core.training import Progress, silent
 
@@ -27,10 +29,11 @@ def truncated_svd(
     """The min(dimensions, height, width) strongest directions. Each one's largest entry in `right` is positive."""
     transpose = matrix.transposed()
     dimensions = min(dimensions, matrix.height, matrix.width)
-    if matrix.width <= matrix.height:
-        left, values, right = _decompose_tall(matrix, transpose, dimensions, seed, iterations, progress)
-    else:
-        right, values, left = _decompose_tall(transpose, matrix, dimensions, seed, iterations, progress)
+    with threadpool_limits(1, "blas"):  # its threads spin while they wait, which is ruinous on a busy machine
+        if matrix.width <= matrix.height:
+            left, values, right = _decompose_tall(matrix, transpose, dimensions, seed, iterations, progress)
+        else:
+            right, values, left = _decompose_tall(transpose, matrix, dimensions, seed, iterations, progress)
     signs = np.where(right.max(axis=0, initial=0) < -right.min(axis=0, initial=0), np.float32(-1), np.float32(1))
     left *= signs
     right *= signs
@@ -69,11 +72,15 @@ def _decompose_tall(
 
 def _principal_axes(tall: Float32Matrix) -> tuple[Float64s, Float64Matrix]:
     """The singular values and right singular vectors of a dense matrix, from its Gram matrix in float64."""
-    gram = np.zeros((tall.shape[1], tall.shape[1]))
-    for start in range(0, len(tall), _ROWS_AT_ONCE):
-        rows = tall[start : start + _ROWS_AT_ONCE].astype(np.float64)
-        gram += rows.T @ rows
-    squares, axes = np.linalg.eigh(gram)
+
+    def gram_of(share: Float32Matrix) -> Float64Matrix:
+        gram = np.zeros((tall.shape[1], tall.shape[1]))
+        for start in range(0, len(share), _ROWS_AT_ONCE):
+            rows = share[start : start + _ROWS_AT_ONCE].astype(np.float64)
+            gram += rows.T @ rows
+        return gram
+
+    squares, axes = np.linalg.eigh(np.sum(in_parallel(gram_of, _shares(tall)), axis=0))
     real = squares > _NOISE * squares.max(initial=0)
     return np.sqrt(np.where(real, squares, 0))[::-1], (axes * real)[:, ::-1]
 
@@ -82,6 +89,15 @@ def _orthonormalize(basis: Float32Matrix) -> float:
     """Works in place, zeroes dependent columns, and returns the smallest singular value that the columns had."""
     values, axes = _principal_axes(basis)
     whitening = (axes / np.where(values > 0, values, 1)).astype(np.float32)
-    for start in range(0, len(basis), _ROWS_AT_ONCE):
-        basis[start : start + _ROWS_AT_ONCE] = basis[start : start + _ROWS_AT_ONCE] @ whitening
+
+    def whiten(share: Float32Matrix) -> None:
+        for start in range(0, len(share), _ROWS_AT_ONCE):
+            share[start : start + _ROWS_AT_ONCE] = share[start : start + _ROWS_AT_ONCE] @ whitening
+
+    in_parallel(whiten, _shares(basis))
     return float(values.min(initial=np.inf))
+
+
+def _shares(tall: Float32Matrix) -> list[Float32Matrix]:
+    """Work for threads. It is cut alike however many there are, so their number never changes the result."""
+    return np.array_split(tall, min(16, 1 + len(tall) // _ROWS_AT_ONCE))

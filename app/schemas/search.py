@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, Self
 
-from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
+from pydantic import Discriminator, Field, StrictBool, StrictFloat, StrictInt, Tag, model_validator
 
 from wordprior.app.schemas.common import Body, ModelReply, Name, Options, Reply
 from wordprior.core.retrieval.columns import Condition
@@ -52,16 +52,22 @@ class Bounds(Body):
     """At most."""
 
 
+def _form_of(wanted: object) -> str:
+    return "bounds" if isinstance(wanted, dict | Bounds) else "values" if isinstance(wanted, list) else "value"
+
+
+Wanted = Annotated[
+    Annotated[CellValue, Tag("value")]
+    | Annotated[list[CellValue], Field(max_length=100_000), Tag("values")]
+    | Annotated[Bounds, Tag("bounds")],
+    Discriminator(_form_of),
+]
+
+
 class HitsRequest(Body):
     top_k: TopK = 10
     """The most hits to return."""
-    filter: (
-        Annotated[
-            dict[ColumnName, CellValue | Annotated[list[CellValue], Field(max_length=100_000)] | Bounds],
-            Field(max_length=64),
-        ]
-        | None
-    ) = None
+    filter: Annotated[dict[ColumnName, Wanted], Field(max_length=64)] | None = None
     """From a column to a value, a list of values, or bounds. All must hold. Null matches an empty cell."""
     fields: Annotated[list[ColumnName], Field(max_length=1000)] | None = None
     """The columns that each hit's `document` holds: all by default. `[]` leaves `document` out."""

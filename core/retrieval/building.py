@@ -8,7 +8,7 @@ from wordprior.core.corpus import Corpus
 from wordprior.core.embedding import unit_rows
 from wordprior.core.errors import InputError
 from wordprior.core.retrieval.documents import documents_of
-from wordprior.core.retrieval.index import Collection, Index, LatentSpace
+from wordprior.core.retrieval.index import NOISE, Collection, Index, LatentSpace
 from wordprior.core.retrieval.weighting import smooth_idf, tfidf
 from wordprior.core.sparse import Sparse
 from wordprior.core.svd import truncated_svd
@@ -52,4 +52,4 @@ def _latent_space(matrix: Sparse, dimensions: int, seed: int, progress: Progress
     # A·V rather than U·Σ, which it nearly equals, so that a document lies exactly where its text is embedded.
     vectors = matrix.times(terms, decomposition.left)
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return LatentSpace(unit_rows(vectors), lengths, strengths, terms)
+    return LatentSpace(unit_rows(vectors, NOISE), lengths, strengths, terms)

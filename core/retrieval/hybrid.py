@@ -5,7 +5,7 @@ import numpy as np
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Float64Matrix, Float64s, Int32s, Int64s
 from wordprior.core.kernels import fast_kernel
 from wordprior.core.retrieval.index import Collection
-from wordprior.core.retrieval.matching import entries_at
+from wordprior.core.retrieval.matching import entries_at, has_phrase
 from wordprior.core.retrieval.proximity import placement
 from wordprior.core.retrieval.queries import Query
 from wordprior.core.retrieval.weighting import tfidf
@@ -35,12 +35,15 @@ def rerank(
     signals[WORDS] = scores / scores[0]
     pool, own = documents[:pooled], signals[:, :pooled]
     if len(query.sequence):
-        pairs, title, verbatim = placement(collection, query.sequence, pool)
-        own[PAIRS], own[TITLE] = _PAIRS_WEIGHT * _scaled(pairs), _TITLE_WEIGHT * title
+        pairs, title, in_order = placement(collection, query.sequence, pool)
         complete = _holding_all(collection, query.sequence, pool)
-        own[KNOWN_ITEM] = _if_few(complete) + _if_few(complete & verbatim)
+        in_order &= complete
+        verbatim = in_order & (len(query.phrase) > 1)  # stop words and all, which tells vitamin A from vitamin C
+        verbatim[verbatim] = has_phrase(collection.tokens, collection.lexicon.word_terms, query.phrase, pool[verbatim])
+        own[PAIRS], own[TITLE] = _PAIRS_WEIGHT * (_scaled(pairs) + verbatim), _TITLE_WEIGHT * title
+        own[KNOWN_ITEM] = _if_few(complete) + _if_few(in_order) + _if_few(verbatim)
     if len(titled):
-        own[KNOWN_ITEM, np.isin(pool, titled)] = 3
+        own[KNOWN_ITEM, np.isin(pool, titled)] = 4
     directions = collection.space.directions[pool]
     own[MEANING] = _MEANING_WEIGHT * _scaled(np.einsum("ij,j->i", directions, collection.project(query.counts)[0]))
 

@@ -31,6 +31,8 @@ from wordprior.core.text.strings import Strings
 from wordprior.core.text.terms import Lexicon, Tokens, commonest, count_terms
 from wordprior.core.text.vocabulary import ABSENT
 
+NOISE = 1e-6  # what rounding leaves of a text that lies wholly outside the latent space
+
 
 @stored("latent-space")
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,7 @@ class Collection:
 
     def project(self, counts: Sparse) -> Float32Matrix:
         """Rows of term counts as directions in the latent space."""
-        return unit_rows(weighting.tfidf(counts, self.content_idf).times(self.space.terms))
+        return unit_rows(weighting.tfidf(counts, self.content_idf).times(self.space.terms), NOISE)
 
     def check(self) -> None:
         size, terms, postings = self.documents.size, self.lexicon.size, self.postings

@@ -54,7 +54,15 @@ def holding_phrase(postings: Sparse, tokens: Tokens, word_terms: Int32s, phrase:
     holding = np.zeros(postings.width, np.bool_)
     if phrase.min() >= 0:
         rarest = phrase[np.argmin(postings.offsets[phrase + 1] - postings.offsets[phrase])]
-        _mark_phrase(tokens, word_terms, phrase, _fallbacks(phrase.tolist()), postings.row(rarest)[0], holding)
+        candidates = postings.row(rarest)[0].astype(np.int64)
+        holding[candidates] = has_phrase(tokens, word_terms, phrase, candidates)
+    return holding
+
+
+def has_phrase(tokens: Tokens, word_terms: Int32s, phrase: Int32s, documents: Int64s) -> Bools:
+    holding = np.zeros(len(documents), np.bool_)
+    if len(documents):
+        _mark_phrase(tokens, word_terms, phrase, _fallbacks(phrase.tolist()), documents, holding)
     return holding
 
 
@@ -198,16 +206,16 @@ def _fallbacks(phrase: list[int]) -> Int64s:
 
 @lean_kernel
 def _mark_phrase(
-    tokens: Tokens, word_terms: Int32s, phrase: Int32s, fallbacks: Int64s, candidates: Int32s, holding: Bools
+    tokens: Tokens, word_terms: Int32s, phrase: Int32s, fallbacks: Int64s, documents: Int64s, holding: Bools
 ) -> None:
     words, offsets = tokens
-    for document in candidates:
-        for passage in range(2 * document, 2 * document + 2):
+    for row in range(len(documents)):
+        for passage in range(2 * documents[row], 2 * documents[row] + 2):
             matched = 0
             for position in range(offsets[passage], offsets[passage + 1]):
                 while matched >= 0 and phrase[matched] != word_terms[words[position]]:
                     matched = fallbacks[matched]
                 matched += 1
                 if matched == len(phrase):
-                    holding[document] = True
+                    holding[row] = True
                     break

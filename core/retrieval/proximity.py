@@ -20,8 +20,8 @@ class Placement(NamedTuple):
 
     pairs: Float32s
     title: Float32s
-    verbatim: Bools
-    """Whether every pair of the query's neighbours stands side by side."""
+    in_order: Bools
+    """Whether every pair of the query's neighbours stands side by side, but for stop words."""
 
 
 def placement(collection: Collection, sequence: Int32s, documents: Int64s) -> Placement:

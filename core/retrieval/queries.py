@@ -33,6 +33,8 @@ class Correction(NamedTuple):
 class Query(NamedTuple):
     fingerprint: np.uint64
     """Of its words as typed, to be compared with those of titles."""
+    phrase: Int32s
+    """The term of every word, or ABSENT."""
     sequence: Int32s
     """The known terms that are scored, in order."""
     counts: Sparse
@@ -41,6 +43,8 @@ class Query(NamedTuple):
 class Queries(NamedTuple):
     words: Tokens
     """Every word as it was typed, or ABSENT."""
+    terms: Int32s
+    """Their terms, once corrected."""
     sequence: Tokens
     """The terms that are scored, in order, with ABSENT for an unknown word."""
     counts: Sparse
@@ -48,9 +52,10 @@ class Queries(NamedTuple):
     corrections: dict[int, list[Correction]]
 
     def one(self, row: int) -> Query:
-        fingerprint = fingerprints(Tokens(self.words.ids, self.words.offsets[row : row + 2]), 1)[0]
+        bounds = self.words.offsets[row : row + 2]
+        fingerprint, phrase = fingerprints(Tokens(self.words.ids, bounds), 1)[0], self.terms[bounds[0] : bounds[1]]
         sequence = self.sequence.ids[self.sequence.offsets[row] : self.sequence.offsets[row + 1]]
-        return Query(fingerprint, sequence[sequence != ABSENT], self.counts.between(row, row + 1))
+        return Query(fingerprint, phrase, sequence[sequence != ABSENT], self.counts.between(row, row + 1))
 
 
 class Operators(NamedTuple):
@@ -120,7 +125,7 @@ def _queries(index: Index, words: Words, literal: Bools, typos: bool, unfinished
     for position in np.flatnonzero(correctable & scored & (terms != ABSENT)):
         columns, values = counts.row(owners[position])
         values[columns == terms[position]] -= 1 - _GUESS
-    return Queries(Tokens(typed, words.offsets), sequence, counts, corrections)
+    return Queries(Tokens(typed, words.offsets), terms, sequence, counts, corrections)
 
 
 def _within_known_pairs(words: Words, terms: Int32s) -> Bools:

@@ -133,13 +133,13 @@ def test_near_words_are_those_that_a_scan_finds(words, typed):
         ("мир", [], [(7, 10), (21, 24)]),
         ("住在北京", [], [(1, 5)]),
         ("square york", [(4, 8)], [(6, 12)]),
-        ('"the news"', [], [(4, 7), (26, 29), (30, 34)]),
+        ('"the news"', [], [(26, 29), (30, 34)]),
     ],
 )
 def test_highlights_count_code_points(index, query, title, text):
     marks = search(index, [query], Search(highlight=True)).details[0].highlights[0]
     assert [span[:2] for span in marks.title] == title
-    assert [span[:2] for span in marks.text if span.start] == text
+    assert [span[:2] for span in marks.text] == text
 
 
 def test_a_snippet_is_whole_words_around_the_most_terms():

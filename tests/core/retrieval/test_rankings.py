@@ -128,8 +128,13 @@ def test_words_side_by_side_beat_words_apart():
 
 
 def test_hybrid_prefers_the_sense_that_the_best_matches_share():
-    cats = [f"jaguar jaguar prey forest cat {word}" for word in ("spots", "claws", "hunts", "swims")]
+    cats = [f"jaguar jaguar prey forest cat {word}" for word in ("spots", "claws", "hunts", "swims")] * 3
     documents = [*cats, "jaguar engine wheels car road", "jaguar prey forest cat cubs", "engine car", "forest cat"]
     index = build_index(corpus_from(documents), dimensions=2).model
-    assert search(index, ["jaguar"], Search("bm25")).documents[0, 4:6].tolist() == [4, 5]
-    assert search(index, ["jaguar"], Search()).documents[0, 4:6].tolist() == [5, 4]
+    assert search(index, ["jaguar"], Search("bm25", 14)).documents[0, 12:].tolist() == [12, 13]
+    assert search(index, ["jaguar"], Search("hybrid", 14)).documents[0, 12:].tolist() == [13, 12]
+
+
+def test_a_stop_word_in_its_place_still_counts():
+    documents = [*["a vitamin pill"] * 30, "some vitamin A in a bottle of pills"]
+    assert first_hit(documents, "vitamin a", "bm25") != 30 == first_hit(documents, "vitamin a")
