@@ -18,9 +18,9 @@ WORDS, PAIRS, TITLE, MEANING, FEEDBACK, NEIGHBORS, KNOWN_ITEM = range(len(SIGNAL
 POOL = 200  # fixed, so that the order does not depend on the page asked for
 FEW = 10  # so few documents fitting a query exactly suggests that one of them is what is sought
 
-_PAIRS_WEIGHT, _TITLE_WEIGHT, _MEANING_WEIGHT = 0.1, 0.2, 0.3  # beside 1 for the words
-_FEEDBACK_SHARE, _NEIGHBORS_SHARE = 0.4, 0.35
-_FEEDBACK_DOCUMENTS, _FEEDBACK_WORDS, _FEEDBACK_TERMS, _FEEDBACK_SHARPNESS = 10, 2000, 20, 6
+_PAIRS_WEIGHT, _TITLE_WEIGHT, _MEANING_WEIGHT = 0.12, 0.2, 0.25  # beside 1 for the words
+_FEEDBACK_SHARE, _NEIGHBORS_SHARE = 0.4, 0.3
+_FEEDBACK_DOCUMENTS, _FEEDBACK_WORDS, _FEEDBACK_TERMS, _FEEDBACK_SHARPNESS = 10, 2000, 20, 8
 _NEIGHBOR_COUNT = 5
 
 

@@ -20,7 +20,7 @@ from wordprior.core.text.languages import LANGUAGES, function_words, stem
 from wordprior.core.text.strings import Strings, strings_from, strings_from_arrow
 from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, look_up, vocabulary_of
 
-_PIECE = 1 << 18  # bytes split at once, so that their spans stay in the CPU's cache
+_PIECE = 1 << 18  # bytes
 _NO_IDS = np.zeros(0, np.int32)
 
 
@@ -78,7 +78,7 @@ class Lexicon:
             words = split_words(piece)
             return Tokens(self.identify(words)[1], words.offsets)
 
-        return _joined(in_parallel(read_piece, _pieces(texts)))
+        return _joined(in_parallel(read_piece, pieces_of(texts)))
 
     def counts(self, texts: Strings) -> Sparse:
         """The document-term matrix of new texts."""
@@ -166,7 +166,7 @@ def _number_words(texts: Strings) -> tuple[Strings, Int64s, Tokens]:
 
     def number(share: tuple[int, int]) -> tuple[Interner, Tokens]:
         own = Interner()
-        split = map(split_words, _pieces(texts.between(*share)))
+        split = map(split_words, pieces_of(texts.between(*share)))
         return own, _joined([Tokens(own.add(data, starts, ends), offsets) for data, starts, ends, offsets in split])
 
     shares = in_parallel(number, blocks(texts.offsets, _PIECE))
@@ -180,7 +180,8 @@ def _number_words(texts: Strings) -> tuple[Strings, Int64s, Tokens]:
     return interner.words(), counts, tokens
 
 
-def _pieces(texts: Strings) -> list[Strings]:
+def pieces_of(texts: Strings) -> list[Strings]:
+    """Runs of whole texts, each small enough to be split within the CPU's cache."""
     if len(texts.data) <= _PIECE:
         return [texts]
     cuts = np.searchsorted(texts.offsets, np.arange(0, len(texts.data), _PIECE))
