@@ -21,7 +21,7 @@ MOST_ALTERNATIVES = 6
 
 # A stretch is in another language if its best reading is far less likely than words of those lengths should be.
 _USUAL_WORD, _USUAL_LETTER = 4.3, 1.5
-_LEAST_GAIN, _MOST_GAIN, _FOREIGN_ENTRY = -6.0, 4.9, 20.0
+_LEAST_GAIN, _LEAST_UNKNOWN_GAIN, _MOST_GAIN, _FOREIGN_ENTRY = -6.0, -1.0, 4.9, 20.0
 """So a whole sentence needs three odd words to count as foreign, and a stretch within one needs five."""
 _LEAST_ALTERNATIVE = 0.001
 _BLOCK_BYTES = 1 << 19
@@ -62,7 +62,8 @@ def _decode(speller: Speller, tokens: Tokens, readings: Readings) -> Decoding:
 
 def _is_changed(tokens: Tokens, readings: Readings, decoding: Decoding, confidence: float) -> Bools:
     path, logprobs, posteriors = decoding
-    gains = np.clip(-logprobs - _USUAL_WORD - _USUAL_LETTER * readings.lengths, _LEAST_GAIN, _MOST_GAIN)
+    least = np.where(readings.words[:, KEEP] == ABSENT, _LEAST_UNKNOWN_GAIN, _LEAST_GAIN)
+    gains = np.clip(-logprobs - _USUAL_WORD - _USUAL_LETTER * readings.lengths, least, _MOST_GAIN)
     is_foreign = foreign_stretches(np.where(readings.lengths > 0, gains, 0), tokens.sentences, _FOREIGN_ENTRY)
     is_changed: Bools = (path != KEEP) & (path != JOINED) & (1 - posteriors[:, KEEP] >= confidence) & ~is_foreign
     return is_changed

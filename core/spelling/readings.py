@@ -73,7 +73,8 @@ def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: V
     real_word = _REAL_WORD if speller.context.weight else _BLIND_REAL_WORD
     scores[:, PHRASE:] += (mistakes - real_word * is_known)[:, None]
     titles = np.flatnonzero(tokens.shapes == TITLE)
-    scores[titles, PHRASE:] -= _NAME * dictionary.is_name[words[titles, PHRASE:]]  # Jon is not John misspelt
+    # Jon is not John misspelt.
+    scores[titles, PHRASE:] -= np.where(dictionary.is_name[words[titles, PHRASE:]], np.inf, 0)
 
     joins = _find_joins(dictionary.vocabulary, texts.data, tokens, is_free)
     at = np.flatnonzero(joins != ABSENT)
@@ -117,6 +118,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
 
     margin = _MARGIN + _CONTEXT_MARGIN * speller.context.weight
     floors = np.maximum(scores[:, KEEP] - np.log(ERROR_RATE), scores[:, PHRASE], dtype=np.float64) - margin
+    floors[own != ABSENT] -= _CONTEXT_MARGIN * speller.context.weight  # context may also speak against the word
     floors[~is_wanted | (np.diff(spellings.offsets) == 1)] = np.inf  # a lone letter is a label or an initial
     near_scores = np.full((forms.size, READINGS - NEAR), -np.inf)
     near_words = np.full((forms.size, READINGS - NEAR), ABSENT, np.int64)
