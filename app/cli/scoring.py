@@ -11,8 +11,8 @@ import orjson
 from wordprior.app.cli.client import Client, Json, line_batches, path_of, pipelined
 from wordprior.app.cli.output import CommandError
 
-JUNK_BITS_PER_BYTE = 5.0
-"""Prose costs a model of its language 1.5 to 4 bits a byte; keyboard mash and encoded data cost 6 and more."""
+JUNK_BITS_PER_BYTE = 6.0
+"""Prose costs a model of its language 2 to 5 bits a byte; keyboard mash and encoded data cost 7 and more."""
 
 _BATCH_BYTES = 1 << 19
 _MARK = b"\xef\xbb\xbf"
@@ -80,7 +80,8 @@ def _text_of(number: int, line: bytes, field: str) -> str:
 
 def is_junk(result: Json) -> bool:
     """Perplexity counts any unknown word as one token, however long or wild, so it cannot tell."""
-    return bool(result["unknown"] and result["bits_per_byte"] > JUNK_BITS_PER_BYTE)
+    unknown = result["unknown"]
+    return bool(unknown and (2 * unknown >= result["tokens"] or result["bits_per_byte"] > JUNK_BITS_PER_BYTE))
 
 
 def best_share(batches: Iterable[ScoredLines], share: float, passes: Callable[[Json], bool]) -> Iterator[bytes]:

@@ -48,10 +48,10 @@ def test_an_empty_batch_has_an_empty_reply(service, model, verb, batch):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"min_documents": 3}, {"tokenizer": "characters"}, {"tokenizer": "whitespace"}]
+    "options", [{}, {"min_documents": 3}, {"tokenizer": "characters"}, {"tokenizer": "whitespace"}, {"kind": "mixture"}]
 )
 def test_junk_costs_far_more_than_prose_and_filter_drops_it(service, model, options):
-    service.train("verbs-junk", "ngram", corpus=model, **options)
+    service.train("verbs-junk", **{"kind": "ngram", "corpus": model} | options)
     prose, junk = (service.call("verbs-junk", "score", texts=texts) for texts in (PROSE, JUNK))
     assert min(result["bits_per_byte"] for result in junk["results"]) > 2 * prose["bits_per_byte"]
     assert service.command("filter", "verbs-junk", stdin="\n".join(JUNK + PROSE).encode()).stdout.decode() == "\n".join(
@@ -98,7 +98,9 @@ def test_a_stream_adds_up_to_the_plain_reply(service, model):
     assert service.command("generate", model, "A class", *options).stdout.decode() == f"A class{whole['text']}\n"
 
 
-def test_the_model_overrules_a_weak_acoustic_preference(service, model):
+@pytest.mark.parametrize("kind", ["ngram", "maxent", "mixture"])
+def test_the_model_overrules_a_weak_acoustic_preference(service, model, kind):
+    model = service.train(f"verbs-{kind}", kind, corpus=model)["name"]
     hypotheses = [{"text": "The glass body.", "score": -1}, {"text": "The class body.", "score": -2}]
     ranked, empty = service.call(model, "rescore", lists=[{"hypotheses": hypotheses}, {"hypotheses": []}])["results"]
     assert ([entry["index"] for entry in ranked["hypotheses"]], empty) == ([1, 0], {"hypotheses": []})
