@@ -35,6 +35,7 @@ class Case(NamedTuple):
 
 
 def run(bench: Bench) -> None:
+    _measure_memory(bench)  # first, while the server holds nothing of other uploads
     for case in _cases(bench):
         upload = partial(bench.service.upload, "upload", case.content, case.filename)
         bench.compare(
@@ -50,6 +51,8 @@ def run(bench: Bench) -> None:
     peer = partial(_convert, Case("", line, "", _lines), bench.folder / "peer.parquet")
     bench.compare("append one line", append, "pyarrow.csv, then Parquet", peer, repeats=20)
 
+
+def _measure_memory(bench: Bench) -> None:
     plain, server = bench.text(2_000_000).plain(), psutil.Process(bench.service.process.pid)
     peaks = []
     for copies in (4, 40):

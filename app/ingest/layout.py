@@ -55,18 +55,20 @@ def layout_of(sample: str, hints: Hints, usual_delimiter: str, remembered: dict[
 
     if hints.header_row is None:
         index = _header_index(rows, known)
-        has_header = _names_columns(rows[index:], known)
+        numbered = {f"column_{number}" for number, cell in enumerate(rows[index].cells, 1) if cell.strip()}
+        has_header = numbered.isdisjoint(asked) and _names_columns(rows[index:], known)
     elif hints.header_row > len(rows) or (hints.header_row and not rows[hints.header_row - 1].filled):
         raise InputError(f"`header_row` is {hints.header_row}, but that row is empty.")
     else:
         index, has_header = max(hints.header_row - 1, 0), hints.header_row > 0
     cells = rows[index].cells if has_header else [""] * _usual_width(rows[index:])
-    above = rows[index - 1].last_line if index else 0
+    units = has_header and hints.header_row is None and _gives_units(rows[index + 1 :])
+    above = rows[: index + has_header + units]
     return Layout(
         delimiter if len(cells) > 1 else NO_DELIMITER,
         [" ".join(cell.split()) for cell in cells],
-        sum(row.filled > 0 for row in rows[:index]),
-        rows[index].last_line if has_header else above,
+        sum(row.filled > 0 for row in rows[:index]) + units,
+        above[-1].last_line if above else 0,
         has_header,
         len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:]) and not cells[0].startswith(" "),
     )
@@ -134,6 +136,14 @@ def _columns(rows: list[_Row]) -> list[tuple[str, list[str]]]:
 
 def _heads_numbers(rows: list[_Row]) -> bool:
     return any(values and not is_number(name) and all(map(is_number, values)) for name, values in _columns(rows))
+
+
+def _gives_units(rows: list[_Row]) -> bool:
+    """Whether the first row holds only the likes of `kg` and `$`, each above a column of numbers."""
+    columns = _columns(rows) if len(rows) > 2 and len(rows[0].cells) > 1 else []
+    return bool(columns) and all(
+        len(name) < 10 and not is_number(name) and values and all(map(is_number, values)) for name, values in columns
+    )
 
 
 def _names_columns(rows: list[_Row], known: frozenset[str], surely: bool = False) -> bool:

@@ -123,7 +123,8 @@ def test_a_table_with_no_header_keeps_its_first_row(read):
     messages = "ham\tsee you at the station\nspam\twin a free holiday now\nham\tthe train is late again\n"
     assert read(messages, "a.tsv", label_field="column_1")[0]["label"] == "ham"
     assert read("1.5,2\n3,4\n", "a.csv")[0] == {"text": "", "column_1": "1.5", "column_2": "2"}
-    assert read("teh,the\n", "a.csv", header_row=0, text_field="column_1").texts == ["teh"]
+    assert read("teh,the\n", "a.csv", text_field="column_1").texts == ["teh"]
+    assert read("shoes\nhats\n", "a.csv", header_row=0).texts == ["shoes", "hats"]
     assert read("the\t500\nword\t70\ntext\t40\n", "a.tsv").texts == ["the", "word", "text"]
 
 
@@ -131,6 +132,10 @@ def test_unfamiliar_names_below_titles(read):
     table = "Kunde,Antwort,Punkte\nAnna,Das Essen war sehr gut,1\nBert,Der Kellner war sehr müde,4\n"
     for title in ("", "Umfrage\n", "Umfrage, Januar, Berlin\n\n", "Angaben,,Werte\n"):
         assert read(title + table, "a.csv")[0] == {"text": "Das Essen war sehr gut", "Kunde": "Anna", "Punkte": "1"}
+
+
+def test_a_row_of_units_is_not_a_point(read):
+    assert [row["mass"] for row in read("height,mass\ncm,kg\n170,60\n180,80\n", "a.csv")] == ["60", "80"]
 
 
 def test_repeated_and_missing_names_lose_nothing(read):
