@@ -24,18 +24,18 @@ from wordprior.core.language.maxent.passages import passage_of, with_restarts
 from wordprior.core.language.maxent.privacy import Privacy
 from wordprior.core.language.maxent.topics import Topics
 from wordprior.core.language.maxent.tree import Tree, node_shares, tree_of
-from wordprior.core.language.stream import BEGIN, Stream
+from wordprior.core.language.stream import BEGIN, UNKNOWN, Stream
 from wordprior.core.training import Progress
 
 _MOST_CLASSES = 256
 _MOST_EMBEDDED = 30_000
-_LEAST_TO_EMBED = 3
+_LEAST_TO_EMBED = 8
 _RESTARTED = 0.06
 _TOKENS_PER_STEP = 50_000
 
 EPOCHS = 2
 DROPOUT = 0.2
-RATES = {"biases": 0.05, "contexts": 0.15, "recency": 0.1, "topics": 0.25, "inputs": 0.5, "outputs": 0.1}
+RATES = {"biases": 0.05, "contexts": 0.15, "recency": 0.15, "topics": 0.25, "inputs": 0.5, "outputs": 0.1}
 # Adagrad's sums of squares start above zero, or the faintest first gradient would make a full step.
 FIRST_SQUARES = {"biases": 1.0, "contexts": 0.3, "recency": 1.0, "topics": 0.3, "inputs": 1.0, "outputs": 1.0}
 
@@ -54,6 +54,7 @@ def fit_network(
     progress("finding word classes", 0.0)
     taught = np.ones(len(stream.ids), bool) if privacy is None else privacy.taught(stream, words)
     counts = np.maximum(np.bincount(stream.ids[taught], minlength=words), 0.5)
+    counts[UNKNOWN] = max(counts[UNKNOWN], 3)  # about what an n-gram model gives it, after fitting has worn it down
     classes = round(min(len(stream.ids) ** 0.5 / 3.5, _MOST_CLASSES) * recipe.fineness)
     tree = tree_of(word_classes(stream.ids, words, max(classes, 2)), counts)
 

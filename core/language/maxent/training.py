@@ -11,8 +11,10 @@ from threadpoolctl import threadpool_limits
 from wordprior.core.arrays import Float64s
 from wordprior.core.corpus import Corpus
 from wordprior.core.errors import InputError
+from wordprior.core.language.maxent.calibration import best_factors, scaled
 from wordprior.core.language.maxent.fitting import Recipe, fit_network
 from wordprior.core.language.maxent.model import MaxentModel
+from wordprior.core.language.maxent.network import Network
 from wordprior.core.language.maxent.privacy import Privacy
 from wordprior.core.language.maxent.topics import find_topics
 from wordprior.core.language.stream import END, UNKNOWN, Stream, split
@@ -91,7 +93,7 @@ def validation_sample(validation: Stream, most: int = 150_000) -> Stream:
 
 def train_members(material: Material, settings: Settings, recipes: Sequence[Recipe], progress: Progress) -> Members:
     """A model for each recipe. If much of the corpus was held out, each is made twice: without that, and with it."""
-    text, whole, part, _ = material
+    text, whole, part, held_out = material
     lexicon, private = text.lexicon, settings.min_documents > 1
     privacy = Privacy(Stream(text.stream.ids, text.rows), settings.min_documents) if private else None
     streams = [part] if len(part.ids) >= (1 - _NEGLIGIBLE_SHARE) * len(whole.ids) else [part, whole]
@@ -103,15 +105,18 @@ def train_members(material: Material, settings: Settings, recipes: Sequence[Reci
     jobs = [(stream, found, recipe) for stream, found in zip(streams, topics, strict=True) for recipe in recipes]
     shares = [0.0] * len(jobs)
 
-    def make(job: int) -> MaxentModel:
+    def make(job: int) -> Network:
         def report(stage: str, done: float) -> None:
             shares[job] = done
-            progress(stage, sum(shares) / len(shares))
+            progress(stage, 0.95 * sum(shares) / len(shares))
 
         stream, found, recipe = jobs[job]
-        return MaxentModel(lexicon, fit_network(stream, lexicon.size, found, privacy, recipe, report))
+        return fit_network(stream, lexicon.size, found, privacy, recipe, report)
 
-    models = in_parallel(make, range(len(jobs)))
+    networks = in_parallel(make, range(len(jobs)))
+    progress("calibrating", 0.95)
+    factors = in_parallel(lambda network: best_factors(network, held_out), networks[: len(recipes)]) * len(streams)
+    models = [MaxentModel(lexicon, scaled(*pair)) for pair in zip(networks, factors, strict=True)]
     return Members(served=models[-len(recipes) :], unbiased=models[: len(recipes)])
 
 
