@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from wordprior.app.errors import TooLargeError
 from wordprior.app.http.json import new_router
 from wordprior.app.routes.verbs import Served, stamp, verb
@@ -27,5 +29,7 @@ def embed(served: Served[Embedder], request: EmbedRequest) -> TextVectors:
     Texts on the same subject get vectors with a high dot product. Compare only vectors from one version of a model.
     """
     vectors = embeddings_of(served.model, request.texts).vectors
-    rows: list[Any] = [row if known else None for row, known in zip(vectors, vectors.any(axis=1), strict=True)]
+    rows: list[Any] = list(vectors)
+    for unknown in np.flatnonzero(~vectors.any(axis=1)):
+        rows[unknown] = None
     return {**stamp(served), "dimensions": vectors.shape[1], "results": [{"vector": row} for row in rows]}

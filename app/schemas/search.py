@@ -94,7 +94,7 @@ class SearchOptions(HitsRequest):
     """Replace a word that the index lacks with the commonest word one edit away."""
     count: bool = False
     """Give `total`, the number of matches."""
-    facets: Annotated[list[ColumnName], Field(max_length=32)] = []
+    facets: list[ColumnName] = Field([], max_length=32)
     """Columns whose values to count over all the matches."""
     facet_size: Annotated[int, Field(ge=1, le=10_000)] = 10
     """The most values in each facet."""

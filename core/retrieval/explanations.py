@@ -8,8 +8,8 @@ from wordprior.core.arrays import Float64Matrix, Float64s, Int64s
 from wordprior.core.retrieval.hybrid import SIGNALS, WORDS
 from wordprior.core.retrieval.index import Index
 from wordprior.core.retrieval.matching import entries_at
+from wordprior.core.retrieval.queries import Query
 from wordprior.core.retrieval.rankings import Ranking, term_scores, weighting_of
-from wordprior.core.sparse import Sparse
 from wordprior.core.top import top_k
 
 MOST_EXPLAINED = 64  # terms of one hit
@@ -29,13 +29,13 @@ class Explanation(NamedTuple):
 
 
 def explain(
-    index: Index, ranking: Ranking, counts: Sparse, documents: Int64s, scores: Float64s, signals: Float64Matrix | None
+    index: Index, ranking: Ranking, query: Query, documents: Int64s, scores: Float64s, signals: Float64Matrix | None
 ) -> list[Explanation]:
     """The signals of a hit sum to its score, and its terms to the signal `words`."""
-    collection = index.collection
+    collection, counts = index.collection, query.counts
     names, idf = index.names(counts.columns), weighting_of(collection, ranking).idf[counts.columns].tolist()
     frequencies = entries_at(collection.postings, counts.columns, documents)
-    parts = term_scores(collection, ranking, counts, documents)
+    parts = term_scores(collection, ranking, query, documents)
     explanations = []
     for hit, score in enumerate(scores.tolist()):
         named = (

@@ -5,9 +5,10 @@ import numpy as np
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Float64Matrix, Float64s, Int32s, Int64s
 from wordprior.core.kernels import fast_kernel
 from wordprior.core.retrieval.index import Collection
-from wordprior.core.retrieval.matching import entries_at, has_phrase
+from wordprior.core.retrieval.matching import entries_at, has_phrase, holding_any
 from wordprior.core.retrieval.proximity import placement
 from wordprior.core.retrieval.queries import Query
+from wordprior.core.retrieval.rankings import term_scores
 from wordprior.core.retrieval.weighting import tfidf
 from wordprior.core.text.terms import count_terms
 from wordprior.core.top import new_heap, offer, top_k
@@ -34,14 +35,7 @@ def rerank(
     signals = np.zeros((len(SIGNALS), len(documents)))
     signals[WORDS] = scores / scores[0]
     pool, own = documents[:pooled], signals[:, :pooled]
-    if len(query.sequence):
-        pairs, title, in_order = placement(collection, query.sequence, pool)
-        complete = _holding_all(collection, query.sequence, pool)
-        in_order &= complete
-        verbatim = in_order & (len(query.phrase) > 1)  # stop words and all, which tells vitamin A from vitamin C
-        verbatim[verbatim] = has_phrase(collection.tokens, collection.lexicon.word_terms, query.phrase, pool[verbatim])
-        own[PAIRS], own[TITLE] = _PAIRS_WEIGHT * (_scaled(pairs) + verbatim), _TITLE_WEIGHT * title
-        own[KNOWN_ITEM] = _if_few(complete) + _if_few(in_order) + _if_few(verbatim)
+    own[PAIRS], own[TITLE], own[KNOWN_ITEM] = _literal_signals(collection, query, pool)
     if len(titled):
         own[KNOWN_ITEM, np.isin(pool, titled)] = 4
     directions = collection.space.directions[pool]
@@ -64,12 +58,26 @@ def _with_titled(
     """Moves the documents whose title is the query into the pool, and gives its size."""
     if len(titled) == 0:
         return matches, scores, min(POOL, len(matches))
-    impacts, idf, _ = collection.divergence
-    added, terms = np.setdiff1d(titled, matches[:POOL]), query.counts.columns
-    added_scores = (query.counts.values * idf[terms]) @ entries_at(impacts, terms, added)
+    added = np.setdiff1d(titled, matches[:POOL])
+    added_scores = term_scores(collection, "hybrid", query, added).sum(axis=0)
+    added, added_scores = added[added_scores > 0], added_scores[added_scores > 0]
     rest = POOL + np.flatnonzero(~np.isin(matches[POOL:], added))
     documents = np.concatenate((matches[:POOL], added, matches[rest]))
     return documents, np.concatenate((scores[:POOL], added_scores, scores[rest])), len(documents) - len(rest)
+
+
+def _literal_signals(collection: Collection, query: Query, pool: Int64s) -> tuple[Float32s, Float32s, Float64s]:
+    """Pairs, title, and a point for each ever stricter fit to the query that few documents have."""
+    completions = query.counts.columns[len(query.counts.columns) - query.completions :]
+    pairs, title, in_order = placement(collection, query.sequence, completions, pool)
+    complete = _holding_all(collection, query.sequence, pool)
+    if query.completions:
+        complete &= holding_any(collection.postings, completions)[pool]
+    in_order &= complete
+    verbatim = in_order & (len(query.phrase) > 1)  # stop words and all, which tells vitamin A from vitamin C
+    verbatim[verbatim] = has_phrase(collection.tokens, collection.lexicon.word_terms, query.phrase, pool[verbatim])
+    fit = _if_few(complete) + _if_few(in_order) + _if_few(verbatim)
+    return _PAIRS_WEIGHT * (_scaled(pairs) + verbatim), _TITLE_WEIGHT * title, fit
 
 
 def _holding_all(collection: Collection, terms: Int32s, documents: Int64s) -> Bools:
@@ -81,7 +89,7 @@ def _holding_all(collection: Collection, terms: Int32s, documents: Int64s) -> Bo
 
 
 def _if_few(flags: Bools) -> Float64s:
-    return flags * float(np.count_nonzero(flags) <= FEW)
+    return np.where(flags, float(np.count_nonzero(flags) <= FEW), 0.0)
 
 
 def _scaled(values: Float32s) -> Float32s:
@@ -96,7 +104,7 @@ def _feedback(collection: Collection, pool: Int64s, scores: Float64s) -> Float32
     counts = count_terms(collection.words_of(pool[best], _FEEDBACK_WORDS), lexicon.size, lexicon.word_terms)
     vectors, trust = tfidf(counts, collection.content_idf), (scores[best] / scores[best[0]]) ** _FEEDBACK_SHARPNESS
     terms, repeats = np.unique(vectors.columns, return_inverse=True)
-    weights = np.bincount(repeats, vectors.values * trust[vectors.rows()])
+    weights = np.bincount(repeats, vectors.values * trust[vectors.rows()]).astype(np.float64)
     kept = top_k(weights, _FEEDBACK_TERMS)
     return np.asarray((weights * idf[terms])[kept].astype(np.float32) @ entries_at(impacts, terms[kept], pool))
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Float64Matrix, Float64s, Int32s, Int64s, offsets_of
 from wordprior.core.kernels import kernel, lean_inlined, lean_kernel, prefetch
@@ -16,6 +17,8 @@ _POSTINGS_PER_THREAD = 500_000
 _SLACK = 1.001  # keeps bounds above sums that float32 has rounded up
 _CAUTION = 1.5  # waiting until the rest is well below the bar leaves far fewer candidates to look up
 _STEPS_PER_SEARCH = 12  # postings that can be scanned in the time of one binary search
+
+_Candidates = NDArray[np.uint32]  # unsigned, so that indexing by one needs no test for a negative
 
 
 class Ranked(NamedTuple):
@@ -39,6 +42,22 @@ def best_documents(weighting: Weighting, queries: Sparse, allowed: Bools, depth:
         _rank(weighting, queries, *share, allowed, totals, candidates, ranked)
 
     in_parallel(rank, blocks(work, _POSTINGS_PER_THREAD))
+    return ranked
+
+
+def best_completed(weighting: Weighting, query: Sparse, completions: int, allowed: Bools, depth: int) -> Ranked:
+    """For one query, whose last terms are alternatives of which the best counts."""
+    totals, best = np.zeros((2, len(allowed)), np.float32)
+    for slot, (term, weight) in enumerate(zip(query.columns, query.values, strict=True)):
+        holders, impacts = weighting.impacts.row(term)
+        if slot < len(query.columns) - completions:
+            np.add.at(totals, holders, weight * impacts)
+        else:
+            np.maximum.at(best, holders, weight * impacts)
+    totals += best
+    matches = np.flatnonzero((totals > 0) & allowed)
+    top, ranked = matches[top_k(totals[matches], depth)], unranked(1, depth)
+    ranked.documents[0, : len(top)], ranked.scores[0, : len(top)] = top, totals[top]
     return ranked
 
 
@@ -99,7 +118,7 @@ def _rank(
     last: int,
     allowed: Bools,
     totals: Float32s,
-    candidates: Int32s,
+    candidates: _Candidates,
     ranked: Ranked,
 ) -> None:
     """MaxScore, a term at a time, strongest first.
@@ -136,7 +155,7 @@ def _rank(
         for candidate in range(count):
             document = candidates[candidate]
             if totals[document] >= bar and allowed[document]:
-                offer(scores, documents, np.float64(totals[document]), np.int64(document))
+                offer(scores, documents, np.float64(totals[document]), np.int64(document))  # type: ignore[arg-type]
             totals[document] = 0
         sort_heap(scores, documents)
 
@@ -147,7 +166,7 @@ def _admit(
     impacts: Float32s,
     weight: float,
     totals: Float32s,
-    candidates: Int32s,
+    candidates: _Candidates,
     count: int,
     allowed: Bools,
     heap: Float64s,
@@ -162,13 +181,13 @@ def _admit(
         candidates[np.uint64(count)] = document
         count += (before == 0) & (total > 0)
         if total > bar and allowed[document]:
-            offer(heap, items, np.float64(total), np.int64(document))
+            offer(heap, items, np.float64(total), np.int64(document))  # type: ignore[arg-type]
             bar = np.float32(heap[0])
     return count
 
 
 @lean_inlined
-def _drop_below(least: float, totals: Float32s, candidates: Int32s, count: int) -> int:
+def _drop_below(least: float, totals: Float32s, candidates: _Candidates, count: int) -> int:
     kept = 0
     for candidate in range(count):
         document = candidates[candidate]
@@ -180,7 +199,9 @@ def _drop_below(least: float, totals: Float32s, candidates: Int32s, count: int) 
 
 
 @lean_inlined
-def _add_to_candidates(holders: Int32s, impacts: Float32s, weight: float, totals: Float32s, candidates: Int32s) -> None:
+def _add_to_candidates(
+    holders: Int32s, impacts: Float32s, weight: float, totals: Float32s, candidates: _Candidates
+) -> None:
     if len(candidates) * _STEPS_PER_SEARCH > len(holders):
         for entry in range(len(holders)):
             document = np.uint32(holders[entry])

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Int32Matrix, Int32s, Int64s
 from wordprior.core.kernels import kernel
@@ -24,12 +25,14 @@ class Placement(NamedTuple):
     """Whether every pair of the query's neighbours stands side by side, but for stop words."""
 
 
-def placement(collection: Collection, sequence: Int32s, documents: Int64s) -> Placement:
-    """`sequence` is the query's known terms, in order."""
-    sequence = sequence[:MOST_TERMS]
+def placement(collection: Collection, sequence: Int32s, completions: Int32s, documents: Int64s) -> Placement:
+    """`sequence` is the query's known terms, in order, and any of `completions` may follow them."""
+    commonest = completions[np.argsort(collection.bm25.idf[completions])[:1]]
+    sequence = np.append(sequence[:MOST_TERMS], commonest)
     terms = np.array(list(dict.fromkeys(sequence.tolist())), np.int32)
     slots = collection.lexicon.stop.astype(np.int8)
     slots[terms] = np.arange(2, 2 + len(terms))
+    slots[completions] = slots[commonest]
     pair_of = np.full((2 + len(terms),) * 2, -1, np.int32)
     pair_of[slots[sequence[:-1]], slots[sequence[1:]]] = 0
     firsts, seconds = np.nonzero(pair_of == 0)
@@ -40,14 +43,14 @@ def placement(collection: Collection, sequence: Int32s, documents: Int64s) -> Pl
     idf = collection.bm25.idf[terms]
     worth = np.minimum(idf[firsts - 2], idf[seconds - 2])
     pairs = (adjacent / (adjacent + 1) + near / (near + 1)) @ (worth / (2 * worth.sum()))
-    return Placement(pairs, titled[:, 2:] @ (idf / idf.sum()), adjacent.all(axis=1))
+    return Placement(pairs, titled[:, 2:] @ (idf / idf.sum()), np.asarray(adjacent.all(axis=1)))
 
 
 @kernel
 def _scan(
     tokens: Tokens,
     word_terms: Int32s,
-    slots: Int32s,
+    slots: NDArray[np.int8],
     pair_of: Int32Matrix,
     documents: Int64s,
     adjacent: Float32Matrix,

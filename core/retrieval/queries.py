@@ -20,6 +20,7 @@ MOST_CORRECTIONS = 8
 MOST_COMPLETIONS = 200
 SHORTEST_CORRECTED = 4
 _GUESS = 0.5
+_MOST_TITLES = 200
 
 _PHRASE = r'["“”„]([^"“”„]*)["“”]'
 _OPERATOR = re.compile(rf'(?<!\S)-(?:{_PHRASE}|([^\W\d_][^\s"]*))|{_PHRASE}')
@@ -38,6 +39,7 @@ class Query(NamedTuple):
     sequence: Int32s
     """The known terms that are scored, in order."""
     counts: Sparse
+    completions: int
 
 
 class Queries(NamedTuple):
@@ -50,12 +52,16 @@ class Queries(NamedTuple):
     counts: Sparse
     """A row for each query of those terms' counts. A correction or completion is a guess, and counts for less."""
     corrections: dict[int, list[Correction]]
+    completions: int = 0
+    """How many of a lone query's last counts complete its last word. A document scores only for the best of them."""
 
     def one(self, row: int) -> Query:
         bounds = self.words.offsets[row : row + 2]
         fingerprint, phrase = fingerprints(Tokens(self.words.ids, bounds), 1)[0], self.terms[bounds[0] : bounds[1]]
         sequence = self.sequence.ids[self.sequence.offsets[row] : self.sequence.offsets[row + 1]]
-        return Query(fingerprint, phrase, sequence[sequence != ABSENT], self.counts.between(row, row + 1))
+        return Query(
+            fingerprint, phrase, sequence[sequence != ABSENT], self.counts.between(row, row + 1), self.completions
+        )
 
 
 class Operators(NamedTuple):
@@ -66,11 +72,12 @@ class Operators(NamedTuple):
     excluded: list[str]
 
 
-def operators_in(query: str) -> Operators | None:
+def operators_in(index: Index, query: str) -> Operators | None:
+    """Pasted prose has none, and nor has a document's exact title, such as `ls -l hangs`."""
     if not ("-" in query or '"' in query or not query.isascii()) or len(query.split()) > PROSE:
         return None
     found = _OPERATOR.findall(query)
-    if not 0 < len(found) <= PROSE:
+    if not 0 < len(found) <= PROSE or _is_title(index, query):
         return None
     phrases = [phrase for _, _, phrase in found if phrase]
     return Operators(_OPERATOR.sub(" ", query), phrases, [phrase + word for phrase, word, _ in found])
@@ -100,11 +107,20 @@ def read_query(index: Index, text: str, operators: Operators | None, *, typos: b
     words = split._replace(offsets=split.offsets[[0, -1]])
     literal = np.arange(len(words.starts)) < split.offsets[-2]
     unfinished = prefix and not literal.all() and words.ends[-1] == len(words.data)
+    unfinished = unfinished and not (words.ends[-2:-1] > words.starts[-1]).any()  # pairs of characters need no help
     completions = _completions(index, fold(_written(words, -1))) if unfinished else np.zeros(0, np.int32)
     if len(completions) == 0:
         return _queries(index, words, literal, typos)
-    queries = _queries(index, words, literal, typos, unfinished=True)
-    return queries._replace(counts=_completed(index, queries.counts, completions))
+    return _completed(index, _queries(index, words, literal, typos, unfinished=True), completions)
+
+
+def _is_title(index: Index, query: str) -> bool:
+    collection, words = index.collection, split_words(strings_from([query]))
+    fingerprint = fingerprints(Tokens(collection.lexicon.identify(words)[0], words.offsets), 1)[0]
+    titled = np.flatnonzero((collection.titles == fingerprint) & index.visible)[:_MOST_TITLES]
+    return any(
+        fold(collection.documents.passages.get(2 * document)).split() == fold(query).split() for document in titled
+    )
 
 
 def _queries(index: Index, words: Words, literal: Bools, typos: bool, unfinished: bool = False) -> Queries:
@@ -117,9 +133,11 @@ def _queries(index: Index, words: Words, literal: Bools, typos: bool, unfinished
     correctable[-1:] &= not unfinished
     corrections = _correct(index, words, np.flatnonzero(correctable), owners, terms) if typos else {}
     stop = lexicon.stop[terms] & (terms != ABSENT) & ~literal
+    stop[-1:] &= not unfinished
     # Stop words count only in a query that has nothing else.
     has_content = np.bincount(owners[~stop], minlength=len(words.offsets) - 1) > 0
     scored = ~(stop & has_content[owners]) & ~_within_known_pairs(words, terms)
+    scored[-1:] &= not unfinished
     sequence = Tokens(terms[scored], offsets_of(scored)[words.offsets])
     counts = count_terms(sequence, lexicon.size)
     for position in np.flatnonzero(correctable & scored & (terms != ABSENT)):
@@ -162,21 +180,20 @@ def _completions(index: Index, prefix: str) -> Int32s:
     words = index.collection.near_words.starting_with(prefix)
     words = words[index.word_counts[words] > 0]
     words = words[np.argsort(-index.word_counts[words], kind="stable")[:MOST_COMPLETIONS]]
-    return np.unique(index.collection.lexicon.word_terms[words])
+    return index.collection.lexicon.word_terms[words]
 
 
-def _completed(index: Index, counts: Sparse, completions: Int32s) -> Sparse:
-    """Adds the completions. Each is worth at most half the commonest, or a rare one would win for being rare."""
-    collection = index.collection
+def _completed(index: Index, query: Queries, completions: Int32s) -> Queries:
+    """None is worth more than the commonest, or a rare one would win for being rare. The word as it is leads."""
+    collection, counts, as_typed = index.collection, query.counts, query.terms[-1]
+    completions = np.setdiff1d(np.append(completions, as_typed), np.append(counts.columns, np.int32(ABSENT)))
     stop = collection.lexicon.stop[completions]
     completions = completions if stop.all() else completions[~stop]
     idf = collection.bm25.idf[completions]
-    new = ~np.isin(completions, counts.columns)
-    terms, values = (
-        np.append(counts.columns, completions[new]),
-        np.append(counts.values, (_GUESS * idf.min() / idf)[new]),
-    )
-    return Sparse(np.array((0, len(terms)), np.int64), terms, values, counts.width)
+    weights = np.where(completions == as_typed, 1, _GUESS) * idf.min(initial=np.inf) / idf
+    terms, values = np.append(counts.columns, completions), np.append(counts.values, weights.astype(np.float32))
+    counts = Sparse(np.array((0, len(terms)), np.int64), terms, values, counts.width)
+    return query._replace(counts=counts, completions=len(completions))
 
 
 def _written(words: Words, position: int) -> str:

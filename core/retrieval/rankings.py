@@ -6,7 +6,8 @@ import numpy as np
 
 from wordprior.core.arrays import Bools, Float32Matrix, Int64s
 from wordprior.core.retrieval.index import Collection, Index
-from wordprior.core.retrieval.matching import Ranked, best_documents, entries_at, holding_any, unranked
+from wordprior.core.retrieval.matching import Ranked, best_completed, best_documents, entries_at, holding_any, unranked
+from wordprior.core.retrieval.queries import Query
 from wordprior.core.retrieval.weighting import Weighting, tfidf
 from wordprior.core.sparse import Sparse
 from wordprior.core.top import top_k
@@ -23,11 +24,16 @@ def weighting_of(collection: Collection, ranking: Ranking) -> Weighting:
     return collection.bm25 if ranking == "bm25" else collection.cosine
 
 
-def top_documents(index: Index, ranking: Ranking, counts: Sparse, allowed: Bools, depth: int) -> Ranked:
+def top_documents(
+    index: Index, ranking: Ranking, counts: Sparse, allowed: Bools, depth: int, completions: int = 0
+) -> Ranked:
     """Under `hybrid`, by the words alone."""
     collection = index.collection
     if ranking != "lsa":
-        return best_documents(weighting_of(collection, ranking), _weighted(collection, ranking, counts), allowed, depth)
+        weighting, weights = weighting_of(collection, ranking), _weighted(collection, ranking, counts)
+        if completions:
+            return best_completed(weighting, weights, completions, allowed, depth)
+        return best_documents(weighting, weights, allowed, depth)
     directions, queries = index.require_space().directions, collection.project(counts)
     ranked, step = unranked(counts.height, depth), max(1, _COSINES_AT_ONCE // len(directions))
     barred = np.flatnonzero(~allowed)
@@ -44,19 +50,24 @@ def matching(index: Index, ranking: Ranking, counts: Sparse) -> Bools:
     """Every document that has a score for one query."""
     collection = index.collection
     if ranking == "lsa":
-        return collection.space.directions @ collection.project(counts)[0] >= LEAST_COSINE
+        return np.asarray(collection.space.directions @ collection.project(counts)[0] >= LEAST_COSINE)
     return holding_any(collection.postings, counts.columns)
 
 
-def term_scores(collection: Collection, ranking: Ranking, counts: Sparse, documents: Int64s) -> Float32Matrix:
-    """What each term of one query (a row) gives each document (a column), in proportion."""
+def term_scores(collection: Collection, ranking: Ranking, query: Query, documents: Int64s) -> Float32Matrix:
+    """What each term of one query (a row) gives each document (a column)."""
+    counts = query.counts
     if ranking == "lsa":
         weights = tfidf(counts, collection.content_idf).values
         impacts = collection.space.terms[counts.columns] @ collection.space.directions[documents].T
     else:
         weights = _weighted(collection, ranking, counts).values
         impacts = entries_at(weighting_of(collection, ranking).impacts, counts.columns, documents)
-    return np.asarray(weights[:, None] * impacts)
+    scores: Float32Matrix = weights[:, None] * impacts
+    if query.completions and ranking != "lsa":
+        alternatives = scores[-query.completions :]
+        alternatives *= np.arange(query.completions)[:, None] == alternatives.argmax(axis=0)
+    return scores
 
 
 def _weighted(collection: Collection, ranking: Ranking, counts: Sparse) -> Sparse:

@@ -70,7 +70,7 @@ def search(index: Index, texts: list[str], asked: Search) -> Results:
     one_by_one = wants_details or asked.ranking == "hybrid" or asked.filter is not None
     highlighted = 0
     for numbers, queries, allowed in _groups(index, texts, asked):
-        documents, scores = top_documents(index, asked.ranking, queries.counts, allowed, depth)
+        documents, scores = top_documents(index, asked.ranking, queries.counts, allowed, depth, queries.completions)
         if not one_by_one:
             results.documents[numbers], results.scores[numbers] = (a[:, asked.offset :] for a in (documents, scores))
         for row, number in enumerate(numbers if one_by_one else ()):
@@ -99,7 +99,7 @@ def _groups(index: Index, texts: list[str], asked: Search) -> Iterator[tuple[lis
     """Queries that are ranked together, with their places in the batch and the documents that they may find."""
     allowed, plain = passing(index, asked.filter), []
     for number, text in enumerate(texts):
-        operators = operators_in(text) if asked.operators else None
+        operators = operators_in(index, text) if asked.operators else None
         if operators or asked.prefix:
             query = read_query(index, text, operators, typos=asked.typos, prefix=asked.prefix)
             yield [number], query, satisfying(index, operators, allowed) if operators else allowed
@@ -138,5 +138,5 @@ def _details(index: Index, queries: Queries, row: int, page: _Page, allowed: Boo
     if asked.highlight:
         details.highlights = highlight(collection, counts.columns, page.documents)
     if asked.explain:
-        details.explanations = explain(index, asked.ranking, counts, *page)
+        details.explanations = explain(index, asked.ranking, queries.one(row), *page)
     return details

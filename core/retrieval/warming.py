@@ -1,6 +1,7 @@
 """Compiles every kernel that serves an index."""
 
 from functools import cache
+from typing import Any
 
 from wordprior.core.corpus import corpus_from
 from wordprior.core.retrieval import insights
@@ -16,7 +17,7 @@ def warm(_: Index) -> None:
 
 @cache
 def _warm_once() -> None:
-    documents = [{"title": "Café", "text": "one two", "kind": 1}, {"text": "two three"}]
+    documents: list[dict[str, Any]] = [{"title": "Café", "text": "one two", "kind": 1}, {"text": "two three cafe"}]
     index = build_index(corpus_from(documents), dimensions=2).model
     queries = ['"one two" cafés', "threw", "café"]
     search(index, queries, Search(filter={"kind": 1}, facets=["kind"], highlight=True, explain=True))

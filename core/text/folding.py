@@ -81,7 +81,7 @@ def _split(texts: Strings, classes: Bytes, lowered: Bytes, edges: Int64s, offset
         while position < limit:
             byte = lowered[np.uint64(position)]
             if byte < 0x80:
-                belongs, following = (np.uint8(byte - 97) < 26) | (np.uint8(byte - 48) < 10), position + 1
+                belongs, following = bool((np.uint8(byte - 97) < 26) | (np.uint8(byte - 48) < 10)), position + 1
             else:
                 kind, following = _next_character(classes, data, position)
                 belongs = kind < MARK or (kind == MARK and inside)

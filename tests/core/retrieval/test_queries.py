@@ -24,6 +24,7 @@ DOCUMENTS = {
     "file": {"text": "see q3_budget.pdf for error E1234"},
     "cafe": {"text": "Un café noir"},
     "russian": {"text": "привет мир 😀 <script>мир</script>"},
+    "shell": {"title": "ls -l hangs", "text": "forever"},
     "empty": {"text": ""},
 }
 
@@ -67,6 +68,8 @@ def found(index, query, **options):
         ("york -well-known", "city paper"),
         ("well-known", "england"),
         ("-york", ""),
+        ("LS -l hangs", "shell"),
+        ("ls l -hangs", ""),
         ("minstre", "england"),
         ("E1235", ""),
         ('"minstre"', ""),
@@ -95,7 +98,16 @@ def test_a_batch_answers_each_query_as_if_alone(index):
 
 @pytest.mark.parametrize(
     ("query", "expected"),
-    [("min", "england"), ("min ", ""), ("min bud", "file"), ("ПРИ", "russian"), ("minsrer", "england"), ("qq", "")],
+    [
+        ("min", "england"),
+        ("min ", ""),
+        ("min bud", "file"),
+        ("ПРИ", "russian"),
+        ("minsrer", "england"),
+        ("qq", ""),
+        ("北京", "beijing"),
+        ("minster mins", "england"),
+    ],
 )
 def test_only_an_unfinished_last_word_is_a_prefix(index, query, expected):
     assert found(index, query, prefix=True) == expected.split()
@@ -104,6 +116,14 @@ def test_only_an_unfinished_last_word_is_a_prefix(index, query, expected):
 def test_a_whole_word_outranks_its_completions():
     index = build_index(corpus_from(["category", "cat", "cat food", "cat toys"])).model
     assert search(index, ["cat"], Search("bm25", 4, prefix=True)).documents[0].tolist() == [1, 2, 3, 0]
+
+
+@pytest.mark.parametrize("ranking", ["hybrid", "bm25"])
+def test_many_completions_count_as_one(ranking):
+    index = build_index(corpus_from(["young youth yoke yolk yonder", "new york", "new car", "old hat"])).model
+    documents, _, details = search(index, ["new yo"], Search(ranking, prefix=True, explain=True))
+    explained = {hit: len(why.terms) for hit, why in zip(documents[0], details[0].explanations, strict=False)}
+    assert (documents[0, 0], explained) == (1, {0: 1, 1: 2, 2: 1})
 
 
 @given(st.text('"-“ anewyork北京\u0301\0*', max_size=20), st.booleans())
