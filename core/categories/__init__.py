@@ -1,0 +1,1 @@
+"""Sorting documents: into given labels, or into clusters found from the data."""
