@@ -27,7 +27,7 @@ def run(bench: Bench) -> None:
 def growth(bench: Bench, tenth: Training, large: Training) -> None:
     """With `--scale`, this is from one to ten times the large corpus."""
     linear, gigabytes = "ten times a tenth of the corpus", large.peak_bytes / 1e9
-    bench.record("memory to train a 5-gram", gigabytes, "the target", MEMORY_GB * bench.scale, "GB", floor=1)
+    bench.record("memory to train a 5-gram", gigabytes, "the target", MEMORY_GB * max(bench.scale, 1), "GB", floor=1)
     bench.record("memory to train a 5-gram", gigabytes, linear, 10 * tenth.peak_bytes / 1e9, "GB", floor=1)
     bench.compare("train a 5-gram", large.seconds, linear, 10 * tenth.seconds)
 

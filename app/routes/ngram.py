@@ -15,6 +15,7 @@ from wordprior.app.service import TheService
 from wordprior.core.language.ngram.arpa.writing import write_arpa
 from wordprior.core.language.ngram.inspection import restaurants
 from wordprior.core.language.ngram.model import NgramModel
+from wordprior.core.language.ngram.seating import uniform_probability
 from wordprior.core.text.tokenizers import TokenizerName
 
 router = new_router("Language models")
@@ -67,4 +68,4 @@ def get_restaurants(
     """Every number needed to work out a word's probability by hand, from the empty context to the longest seen."""
     model = served.model
     found = list(restaurants(model, context, word, slice(offset, offset + limit)))
-    return json_response({**stamp(served), "base_probability": 1 / (model.lexicon.size - 1), "restaurants": found})
+    return json_response({**stamp(served), "base_probability": uniform_probability(model.trie), "restaurants": found})

@@ -4,6 +4,8 @@ A shard is the n-grams that begin with a range of words. Shards share nothing, s
 the result does not depend on how the words were cut.
 """
 
+import ctypes
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -63,10 +65,18 @@ def count(tokens: Tokens, vocabulary_size: int, order: int, map_shards: Map = in
     pieces = [piece for level in levels for piece in level]
     occurrences = np.concatenate([piece.counts for piece in pieces])
     documents = np.concatenate([piece.documents for piece in pieces])
+    del shards, levels, pieces
+    _return_freed_memory()
     # Sentences were counted by their openings, but what a model predicts is their ends.
     for column in (occurrences, documents) if len(documents) else (occurrences,):
         column[END], column[BEGIN] = column[BEGIN], 0
     return Counts(trie, occurrences, documents)
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep the shards' many pieces for reuse, though all that follows is too large to fit in them."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _word_ranges(ids: Int32s, vocabulary_size: int) -> list[tuple[int, int]]:
@@ -180,8 +190,12 @@ def _split(tokens: Tokens, keys: Int64s, sizes: Int32s, behind: int, level: Leve
             word, total, owner, distinct, before = keys[index] >> 32, 0.0, -1, 0, remaining
             while index < last and keys[index] >> 32 == word:
                 token = (keys[index] & _POSITION) - behind
+                ahead = keys[min(index + 32, len(keys) - 1)] & _POSITION
+                if len(weights):
+                    prefetch(weights, ahead)
                 total += weights[token] if len(weights) else 1.0
                 if len(owners):
+                    prefetch(owners, ahead)
                     distinct += owners[token] != owner
                     owner = owners[token]
                 keys[remaining] = keys[index]

@@ -7,7 +7,15 @@ import numpy as np
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32s
 from wordprior.core.kernels import lean_kernel
 from wordprior.core.language.ngram.lookup import Paths
-from wordprior.core.language.ngram.seating import CLASS_FLOORS, CLASSES, TABLE_POWER, Parameters, Seating, class_of
+from wordprior.core.language.ngram.seating import (
+    CLASS_FLOORS,
+    CLASSES,
+    TABLE_POWER,
+    Parameters,
+    Seating,
+    class_of,
+    uniform_probability,
+)
 from wordprior.core.language.ngram.trie import Trie
 from wordprior.core.text.vocabulary import ABSENT
 
@@ -40,7 +48,7 @@ def evidence_of(trie: Trie, seating: Seating, paths: Paths, weights: Float64s) -
     totals = np.zeros((len(firsts), CLASSES + 1))
     _add_up(seating, firsts, lasts, totals)
     customers, tables = (np.where(ngrams != ABSENT, column[ngrams], 0).astype(np.float64) for column in seating)
-    return Evidence(weights, customers, tables, restaurants, totals, 1 / (int(trie.levels[1]) - 1))
+    return Evidence(weights, customers, tables, restaurants, totals, uniform_probability(trie))
 
 
 @lean_kernel

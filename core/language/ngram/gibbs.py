@@ -7,7 +7,7 @@ import numpy as np
 from wordprior.core.arrays import Float32s, Float64s, Int32s, offsets_of
 from wordprior.core.errors import InputError
 from wordprior.core.kernels import kernel, lean_inlined, prefetch
-from wordprior.core.language.ngram.seating import CLASSES, Parameters, inner_nodes
+from wordprior.core.language.ngram.seating import CLASSES, Parameters, inner_nodes, uniform_probability
 from wordprior.core.language.ngram.trie import MAX_ORDER, Trie
 from wordprior.core.nonparametric.restaurant import (
     Census,
@@ -54,7 +54,7 @@ class Sampler:
         self.dishes[:, RESTAURANT] = np.concatenate(
             [np.full(trie.levels[1], contexts), *map(trie.parents, range(2, trie.order + 1))]
         )
-        self.uniform = 1 / (int(trie.levels[1]) - 1)
+        self.uniform = uniform_probability(trie)
         self._sweep(seated=False)
 
     def sweep(self) -> None:

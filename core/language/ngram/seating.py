@@ -19,6 +19,7 @@ from wordprior.core.language.ngram.lookup import chunks
 from wordprior.core.language.ngram.trie import Trie, as_stored
 from wordprior.core.language.stream import BEGIN
 from wordprior.core.parallel import in_parallel
+from wordprior.core.text.vocabulary import ABSENT
 
 TABLE_POWER = 0.3
 """Expected inference takes c customers to sit at c^0.3 tables."""
@@ -91,25 +92,35 @@ def _send_on(tables: Float32s, suffixes: Int32s, customers: Float32s) -> None:
 def fold(trie: Trie, suffixes: Int32s, seating: Seating, parameters: Parameters, pruned: Bools | None = None) -> None:
     """Writes the model into the trie: P(w | u) for each node uw, and (θ + Σ d·t) / (θ + c_u) as u's back-off weight."""
     _, logprobs, firsts, backoffs, _ = trie.nodes
-    vocabulary = int(trie.levels[1])
-    probabilities = np.empty(trie.size + 1, np.float32)
-    probabilities[-1] = 1 / (vocabulary - 1)  # a unigram's suffix is ABSENT, and every word but <s> is as likely there
-    dropped = np.zeros(0, np.bool_) if pruned is None else pruned
+    uniform, dropped = uniform_probability(trie), np.zeros(0, np.bool_) if pruned is None else pruned
 
     def fold_contexts(order: int, cuts: Int32s) -> Float32s:
-        weights, successors = np.empty(len(cuts) - 1, np.float32), slice(cuts[0], cuts[-1])
+        """Leaves plain probabilities in `logprobs`, for the next order to build on."""
+        weights = np.empty(len(cuts) - 1, np.float32)
         discounts, concentration = parameters.discounts[order - 1], parameters.concentrations[order - 1]
-        _fold(cuts, suffixes, seating, dropped, discounts, concentration, probabilities, weights)
-        logprobs[successors] = as_stored(np.log(np.maximum(probabilities[successors], 1e-37)))
-        return np.log(np.maximum(weights, 1e-37))
+        _fold(cuts, suffixes, seating, dropped, discounts, concentration, uniform, logprobs, weights)
+        return weights
 
     def fold_chunk(order: int, chunk: tuple[int, int]) -> None:
-        backoffs[slice(*chunk)] = fold_contexts(order, firsts[chunk[0] : chunk[1] + 1].copy())
+        backoffs[slice(*chunk)] = _logarithms(fold_contexts(order, firsts[chunk[0] : chunk[1] + 1].copy()))
 
-    fold_contexts(1, np.array([0, vocabulary], np.int32))
+    def take_logarithms(chunk: tuple[int, int]) -> None:
+        logprobs[slice(*chunk)] = as_stored(_logarithms(logprobs[slice(*chunk)]))
+
+    fold_contexts(1, trie.levels[:2].astype(np.int32))
     for order in range(2, trie.order + 1):
         in_parallel(partial(fold_chunk, order), chunks(trie.level(order - 1)))
+    in_parallel(take_logarithms, chunks(slice(0, trie.size)))
     logprobs[BEGIN] = NEVER
+
+
+def uniform_probability(trie: Trie) -> float:
+    """What the empty context backs off to: every word but `<s>` is as likely."""
+    return 1 / (int(trie.levels[1]) - 1)
+
+
+def _logarithms(probabilities: Float32s) -> Float32s:
+    return np.log(np.maximum(probabilities, np.finfo(np.float32).tiny))
 
 
 @lean_kernel
@@ -120,6 +131,7 @@ def _fold(
     pruned: Bools,
     discounts: Float64s,
     concentration: float,
+    uniform: float,
     probabilities: Float32s,
     weights: Float32s,
 ) -> None:
@@ -135,4 +147,5 @@ def _fold(
         weights[context] = shared / total if total > 0 else 1.0
         for node in range(cuts[context], cuts[context + 1]):
             own = probabilities[node] / total if total > 0 else 0.0
-            probabilities[node] = own + weights[context] * probabilities[suffixes[node]]
+            shorter = uniform if suffixes[node] == ABSENT else probabilities[suffixes[node]]
+            probabilities[node] = own + weights[context] * shorter
