@@ -10,6 +10,10 @@ x-image: &image
   restart: unless-stopped
   stop_grace_period: 30s
 
+x-bucket-access: &bucket-access
+  AWS_ACCESS_KEY_ID: wordprior
+  AWS_SECRET_ACCESS_KEY: ${WORDPRIOR_API_KEY:?choose a long random key}
+
 x-member: &member
   <<: *image
   profiles: [cluster]
@@ -20,8 +24,7 @@ x-member: &member
     WORDPRIOR_STORAGE_URL: s3://wordprior
     WORDPRIOR_DASK_SCHEDULER: tcp://scheduler:8786
     AWS_ENDPOINT_URL: http://bucket:8333
-    AWS_ALLOW_HTTP: "true"
-    AWS_SKIP_SIGNATURE: "true"
+    <<: *bucket-access
   depends_on:
     database: { condition: service_healthy }
     bucket: { condition: service_healthy }
@@ -70,15 +73,20 @@ services:
       retries: 30
 
   bucket:
-    image: chrislusf/seaweedfs
+    image: chrislusf/seaweedfs:4.18
     profiles: [cluster]
     networks: [private]
     restart: unless-stopped
     command: [server, -s3, -dir=/data, -ip=bucket, -ip.bind=0.0.0.0, -master.volumeSizeLimitMB=1024, -volume.max=0]
+    environment: *bucket-access
     volumes: ["bucket:/data"]
     healthcheck:
       # Makes the bucket if it is missing, then checks that it is there.
-      test: [CMD-SHELL, "curl -s -X PUT http://127.0.0.1:8333/wordprior; curl -sfI http://127.0.0.1:8333/wordprior"]
+      test:
+        - CMD-SHELL
+        - >-
+          echo s3.bucket.list | weed shell -master=bucket:9333 | grep -q wordprior
+          || { echo s3.bucket.create -name wordprior | weed shell -master=bucket:9333; exit 1; }
       interval: 5s
       retries: 30
 

@@ -92,6 +92,7 @@ def error_response(error: BaseException, path: str) -> Response:
     status, problem = problem_of(error)
     body: dict[str, Any] = dict(problem)
     if path.startswith("/openai/"):
+        status = 400 if status == 422 else status  # what OpenAI's clients take for a bad option
         body |= {"type": "server_error" if status >= 500 else "invalid_request_error", "param": None}
     headers = {"www-authenticate": "Bearer"} if status == 401 else getattr(error, "headers", None)
     return Response(orjson.dumps({"error": body}), status, headers, "application/json")

@@ -26,7 +26,8 @@ class Bucket(Folder):
     def __init__(self, root: Path, url: str, presence: Presence) -> None:
         super().__init__(root)
         self._presence = presence
-        self._objects = S3Store.from_url(url, client_options={"timeout": timedelta(hours=1)})
+        # The timeout covers a whole transfer. Plain HTTP is used only if AWS_ENDPOINT_URL names it.
+        self._objects = S3Store.from_url(url, client_options={"timeout": timedelta(hours=1), "allow_http": True})
 
     def put(self, name: str, finished: Path) -> None:
         with _reaching():
