@@ -1,9 +1,9 @@
 """Next words and the scores of texts, from any language model."""
 
 import math
-from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
+import orjson
 from fastapi import Query
 
 from wordprior.app.errors import TooLargeError
@@ -22,9 +22,11 @@ from wordprior.app.schemas.language import (
     TokenScore,
     VocabularyPage,
 )
+from wordprior.core.arrays import Int64s, offsets_of
 from wordprior.core.language import prediction, scoring
 from wordprior.core.language.model import AnyModel, LanguageModel
 from wordprior.core.language.stream import UNKNOWN
+from wordprior.core.text.json_rows import json_rows
 from wordprior.core.text.strings import strings_from
 
 router = new_router("Language models")
@@ -90,9 +92,8 @@ def score(served: Served[AnyModel], request: ScoreRequest) -> TextScores:
         for logprob, tokens, unknown, perplexity, bits in zip(*(column.tolist() for column in columns), strict=True)
     ]
     if details is not None:
-        tokens = iter(_token_scores(details))
-        for result in results:
-            result["details"] = list(islice(tokens, result["tokens"]))
+        for result, encoded in zip(results, _token_scores(details, offsets_of(scores.tokens)), strict=True):
+            result["details"] = cast(list[TokenScore], orjson.Fragment(encoded))
     total = scores.total()
     return TextScores(
         **stamp(served),
@@ -102,24 +103,17 @@ def score(served: Served[AnyModel], request: ScoreRequest) -> TextScores:
     )
 
 
-def _token_scores(details: scoring.Details) -> list[TokenScore]:
-    ids, words, logprobs, starts, ends, matched = details
-    lengths = [None] * len(words) if matched is None else matched.tolist()
-    columns: list[Any] = [logprobs, logprobs / -math.log(2), starts, ends, ids == UNKNOWN]
-    return [
-        {
-            "word": word,
-            "logprob": logprob,
-            "surprisal": surprisal,
-            "start": start,
-            "end": end,
-            "unknown": unknown,
-            "context_length": length,
-        }
-        for word, length, logprob, surprisal, start, end, unknown in zip(
-            words, lengths, *(column.tolist() for column in columns), strict=True
-        )
-    ]
+def _token_scores(details: scoring.Details, texts: Int64s) -> list[bytes]:
+    columns = {
+        "word": details.words,
+        "logprob": details.logprobs,
+        "surprisal": details.logprobs / -math.log(2),
+        "start": details.starts,
+        "end": details.ends,
+        "unknown": details.ids == UNKNOWN,
+        "context_length": [None] * len(details.ids) if details.matched is None else details.matched,
+    }
+    return json_rows(columns, texts)
 
 
 @router.get("/models/{name}/vocabulary", summary="List a language model's words", responses=MODEL_ERRORS)

@@ -94,6 +94,9 @@ def gather(data: Bytes, starts: Int64s, ends: Int64s) -> Strings:
 
 def lowercased(strings: Strings) -> Strings:
     """Each character in lower case, whatever its neighbours. The count of code points stays; that of bytes may not."""
+    raw = bytearray(strings.data.data)
+    if raw.isascii():  # Arrow's set-up would cost a keystroke's request more than its prediction does
+        return Strings(np.frombuffer(raw.lower(), np.uint8), strings.offsets)
     return strings_from_arrow(pc.utf8_lower(strings.to_arrow()))
 
 
