@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 import orjson
 
-from wordprior.app.cli.client import Client, Json, line_batches, path_of, pipelined
+from wordprior.app.cli.client import Client, Json, line_batches, path_of, pipelined, texts_of
 from wordprior.app.cli.output import CommandError
 
 JUNK_BITS_PER_BYTE = 6.0
@@ -34,7 +34,9 @@ def score_lines(
     version = client.request("POST", path, {"texts": []})["version"]
     batches = line_batches(file, _BATCH_BYTES)
     first = next(batches, [])
-    if field is None and _is_record(next((line for line in first if line.strip()), b"")):
+    opening = next((line for line in first if line.strip()), b"")
+    texts_of([opening])  # refuses a compressed or UTF-16 file, all of whose lines would pass for junk
+    if field is None and (_is_record(opening) or str(file.name).endswith((".jsonl", ".ndjson"))):
         field = "text"
 
     def numbered() -> Iterator[tuple[int, list[bytes]]]:

@@ -43,7 +43,8 @@ class ShortSightedSteps(Steps):
         self.ids, self.offsets = np.fromiter(chain.from_iterable(phrases), np.int32), offsets_of(self.lengths)
 
     def start(self, context: str) -> list[int]:
-        return ([END] * self.reach + self.model.lexicon.history(context)[-self.reach :].tolist())[-self.reach :]
+        recent: list[int] = self.model.lexicon.history(context)[-self.reach :].tolist()
+        return [END] * (self.reach - len(recent)) + recent
 
     def advance(self, state: list[int], phrase: int) -> list[int]:
         return (state + self.phrases[phrase])[-self.reach :]

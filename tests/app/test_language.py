@@ -1,4 +1,5 @@
 import base64
+import gzip
 import math
 import random
 from pydoc_data.topics import topics
@@ -162,3 +163,9 @@ def test_filter_keeps_records_unchanged_and_in_order(service, model):
         lines[n] for n in sorted(ranked[:120])
     )
     assert b"Line 1 has no field 'text'" in service.command("filter", model, stdin=lines[0], check=False).stderr
+
+
+def test_filter_drops_a_line_of_bad_bytes_but_refuses_a_file_of_them(service, model):
+    prose = PROSE[0].encode() + b"\n"
+    assert service.command("filter", model, stdin=prose + b"\xff\xfe\x80\n" + prose).stdout == prose * 2
+    assert b"not UTF-8" in service.command("filter", model, stdin=gzip.compress(prose), check=False).stderr
