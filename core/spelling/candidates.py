@@ -4,7 +4,7 @@ Two words meet in a bucket of the index if deleting up to two letters from the s
 (Garbe's symmetric deletes), or if their consonants sound nearly the same, which reaches far wilder misspellings.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -181,8 +181,8 @@ def _shortlist(
         prefetch(entries, buckets[key & mask])
     for key in keys:
         for entry in range(buckets[key & mask], buckets[(key & mask) + 1]):
-            word = np.uint32(entries[np.uint64(entry)])
-            budget, other = priors[word] - floor, signatures[word]
+            word: Any = np.int64(entries[np.uint64(entry)])
+            budget, other = priors[np.uint32(word)] - floor, signatures[np.uint32(word)]
             if budget < _least_cost(fewest_edits):
                 break
             edits = max(_count_bits(signature & ~other), _count_bits(other & ~signature))
@@ -191,7 +191,7 @@ def _shortlist(
                 edits = _distance(matches, len(written), letters, start, end)
                 near = fewest_edits <= edits <= (1 if fewest_edits == 1 else most_edits) and end - start <= LONGEST_WORD
                 if near and _least_cost(edits) <= budget and not _holds(words, word):
-                    offer(hopes, words, priors[word] - _least_cost(edits), np.int64(word))
+                    offer(hopes, words, priors[word] - _least_cost(edits), word)
                     floor = max(floor, hopes[0], priors[word] - _DEAREST_EDIT * edits)
     return sort_heap(hopes, words)
 

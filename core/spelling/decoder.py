@@ -81,22 +81,20 @@ def _decode(
                 for reading in range(READINGS):
                     best[t + 1, reading] = forward[t + 1, reading] = -np.inf
                     if t < length:
-                        score, token = np.float64(scores[first + t, reading]), np.int64(tokens[first + t, reading])
+                        score, token = scores[first + t, reading], tokens[first + t, reading]
                     else:
-                        score = np.float64(0.0 if reading == KEEP else -np.inf)
-                        token = np.int64(END if closed[sentence] and first + t == end else ABSENT)
+                        score = 0.0 if reading == KEEP else -np.inf
+                        token = np.int32(END if closed[sentence] and first + t == end else ABSENT)
+                    second = second_tokens[first + t] if reading == PHRASE and t < length else np.int32(ABSENT)
                     for previous in range(READINGS if score > -np.inf else 0):
                         steps[t, previous, reading] = -np.inf
                         if best[t, previous] == -np.inf or (previous == JOIN) != (reading == JOINED):
                             continue
                         step, word, pair = score, words[t, previous], pairs[t, previous]
-                        for part in range(2 if weight > 0 else 0):
-                            following = (
-                                token if part == 0 else second_tokens[first + t] if reading == PHRASE else ABSENT
-                            )
-                            if following != ABSENT and reading != JOINED:
-                                lifted, pair = lift(nodes, baselines, word, pair, following)
-                                step, word = step + weight * lifted, following
+                        for part in range(2 if weight > 0 and reading != JOINED else 0):
+                            if (token, second)[part] != ABSENT:
+                                lifted, pair = lift(nodes, baselines, word, pair, (token, second)[part])
+                                step, word = step + weight * lifted, (token, second)[part]
                         steps[t, previous, reading] = step
                         forward[t + 1, reading] = np.logaddexp(forward[t + 1, reading], forward[t, previous] + step)
                         if best[t, previous] + step > best[t + 1, reading]:

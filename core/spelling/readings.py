@@ -66,7 +66,8 @@ def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: V
     is_wanted = np.bincount(form[is_free], minlength=tokens.forms.size) > 0
     forms = _read_forms(speller, tokens.forms, spellings, is_wanted)
 
-    scores, words, second_words, lengths = (column[form] for column in forms)
+    scores, words = forms.scores[form], forms.words[form]
+    second_words, lengths = forms.second_words[form], forms.lengths[form]
     is_known = words[:, KEEP] != ABSENT
     doubts = np.where(is_free, _doubts(speller, texts.data, tokens, is_known, lengths), np.inf)
     mistakes = _log_error_rates(scores, doubts, is_known, tokens.texts) - doubts

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from wordprior.core.arrays import Bools, Float32s, Int32s, require
 from wordprior.core.bundle import stored
@@ -64,7 +65,7 @@ def require_logprobs(logprobs: Float32s) -> None:
 
 
 @lean_inlined
-def lift(nodes: Nodes, baselines: Float32s, word: int, pair: int, token: int) -> tuple[float, int]:
+def lift(nodes: Nodes, baselines: Float32s, word: int, pair: int, token: Any) -> tuple[float, int]:
     """log P(token | history) − log P(token), and the next `pair`. The history is the trie's nodes for the last word
     and the last two, either of which may be ABSENT."""
     if word == ABSENT:

@@ -189,6 +189,6 @@ def _listed(dictionary: Dictionary, pairs: list[Pair]) -> tuple[Vocabulary, Int3
     ids = dictionary.vocabulary.ids([word for phrase in phrases for word in phrase]).reshape(-1, 2)
     written = [word for word, _ in tally]
     is_unknown = dictionary.vocabulary.ids(written) == ABSENT
-    order = np.lexsort((-ids[:, 0], list(tally.values())))
+    order = np.lexsort((-ids[:, 0], np.array(list(tally.values()))))
     chosen = {written[row]: row for row in order[is_unknown[order]].tolist()}
     return vocabulary_of(strings_from(list(chosen))), ids[np.array(list(chosen.values()), np.int64)]

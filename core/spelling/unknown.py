@@ -18,6 +18,7 @@ from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, find, l
 PREFIX, SUFFIX = range(2)
 _SHORTEST_STEM = 3
 _LEAST_USES = 3
+_COMMON_STEM = -8.0
 _COINED, _BORROWED, _COMPOUNDED, _SHORTENED = 0.4, 0.3, 0.02, 0.3
 """The shares of new words that are spelt like the corpus's; that are not (names, abbreviations); that join any two
 words; and that are a known word less a suffix."""
@@ -130,6 +131,6 @@ def learn_new_words(dictionary: Dictionary, letters: NgramModel, logprob: float,
     kept = kept[np.argsort(-counts[kept, SUFFIX], kind="stable")]
     shares = (np.maximum(counts[kept] - 1, 0) / dictionary.size).astype(np.float32)
     # Common words have more derivatives than rare ones, but not in proportion, and the commonest have few.
-    stems = np.minimum(dictionary.logprobs, np.float32(-8)) / 2
-    stems -= np.logaddexp.reduce(stems.astype(np.float64)).astype(np.float32)
+    weights = np.exp(np.minimum(dictionary.logprobs, _COMMON_STEM) / 2)
+    stems = np.log(weights / weights.sum()).astype(np.float32)
     return NewWords(logprob, letters, vocabulary_of(interner.words().take(kept)), shares, stems, letter_cost)
