@@ -44,7 +44,8 @@ def _import_arpa(path: Path, options: dict[str, Any], progress: Progress) -> Tra
     limits = Limits(unpacked_bytes=options["max_unpacked"])
 
     def blocks() -> Iterator[bytes]:
-        for number, member in enumerate(Unpacker(limits, path.parent).members(path, "")):
+        unpacker = Unpacker(limits, path.parent, limits.budget(path.stat().st_size))
+        for number, member in enumerate(unpacker.members(path, "")):
             if number:
                 raise InputError("The archive holds more than one file. Upload the ARPA file alone.")
             source = Source(member.name, member.chunks, Hints(encoding=options["encoding"]), limits)

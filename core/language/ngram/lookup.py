@@ -68,6 +68,7 @@ def _find_block(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, s
     """`successor` of each context and wanted word. Unsigned indices spare numba its test for negative ones."""
     words, _, firsts, _, slots = nodes
     narrow, wide, starts, widths, homes = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    # Sort the queries into two lists, by writing to both and lengthening one, and fetch what each will search.
     narrows = wides = np.uint64(0)
     for query in range(len(wanted)):
         context = np.uint32(contexts[query])
@@ -81,6 +82,7 @@ def _find_block(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, s
     for query in narrow[:narrows]:
         prefetch(words, starts[query])
         prefetch(words, starts[query] + NARROW - 1)
+    # In its bucket, any successor of the context is probably the one wanted. `| -1` makes an answer ABSENT.
     for query in wide[:wides]:
         lane = first_lane(slots, homes[query], starts[query], widths[query])
         found[query] = slots[np.uint64(homes[query] + lane % LANES)] | -(lane // LANES)
@@ -88,6 +90,7 @@ def _find_block(nodes: Nodes, contexts: Int32s, wanted: Int32s, found: Int32s, s
     for query in narrow[:narrows]:
         place = first_lane(words, starts[query], wanted[query], 1) // 2  # logprobs lie between, but are negative
         found[query] = starts[query] + place | -np.int64(place >= widths[query])
+    # Rarely, a sibling came first in the bucket, or the bucket overflowed.
     for query in wide[:wides]:
         is_missing, is_full = found[query] == ABSENT, slots[np.uint64(homes[query] + LANES - 1)] != ABSENT
         is_sibling = words[np.uint64(found[query] + is_missing)] != wanted[query]
@@ -175,19 +178,19 @@ def _score(
     _, stored, firsts, backoffs, _ = nodes
     tokens, contexts, wanted, found = lists[0], lists[1], lists[2], lists[3]
     for start in range(0, len(ids), BLOCK):
-        lead = min(start, order - 1)
+        lead = min(start, order - 1)  # these tokens are only context
         block, context = ids[start - lead : start + BLOCK], BEGIN
         for token, word in enumerate(block):
             prefetch(stored, word)
             prefetch(firsts, word)
             tokens[token], contexts[token], wanted[token] = token, context, word
-            context = word - (word == END) * (END - BEGIN)
+            context = BEGIN if word == END else word
         asked = len(block)
         for token in range(asked):
             sums[token] = np.float64(stored[np.uint32(block[token])]) + backoffs[np.uint32(contexts[token])]
         for length in range(2, order + 1):
             _find_block(nodes, contexts[:asked], wanted[:asked], found, scratch)
-            hits = 0
+            hits = 0  # the tokens whose n-gram was found move to the front
             for query in range(asked):
                 node = found[query]
                 tokens[np.uint32(hits)], found[np.uint32(hits)] = tokens[query], node
@@ -195,11 +198,12 @@ def _score(
             for hit in range(hits):
                 prefetch(firsts, found[hit] if length < order else 0)
                 sums[np.uint32(tokens[hit])] = stored[np.uint32(found[hit])]
+            # Each is the context of the next token, which is asked for if it too was a hit.
             asked, tokens[hits] = 0, ABSENT
             for hit in range(hits if length < order else 0):
                 following, node, slot = np.uint32(tokens[hit] + 1), found[hit], np.uint32(asked)
                 sums[following] += backoffs[np.uint32(node)]
                 asked += tokens[hit + 1] == following
-                tokens[slot], contexts[slot], wanted[slot] = following, node, block[min(following, len(block) - 1)]
+                tokens[slot], contexts[slot], wanted[slot] = following, node, block[min(int(following), len(block) - 1)]
         for token in range(lead, len(block)):
             logprobs[start - lead + token] = sums[token]
