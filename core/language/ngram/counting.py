@@ -56,16 +56,16 @@ class Counts(NamedTuple):
 def count(tokens: Tokens, vocabulary_size: int, order: int, map_shards: Map = in_parallel) -> Counts:
     if len(tokens.ids) > MAX_TOKENS:
         raise InputError(f"An n-gram model trains on up to {MAX_TOKENS:,} tokens; use a part of the corpus.")
-    shards = list(map_shards(partial(count_shard, tokens, order), _word_ranges(tokens.ids, vocabulary_size)))
+    shards = map_shards(partial(count_shard, tokens, order), _word_ranges(tokens.ids, vocabulary_size))
     levels = list(zip(*shards, strict=True))
-    trie = trie_of(
-        [[piece.words for piece in level] for level in levels],
-        [[piece.widths for piece in level] for level in levels[1:]],
-    )
-    pieces = [piece for level in levels for piece in level]
-    occurrences = np.concatenate([piece.counts for piece in pieces])
-    documents = np.concatenate([piece.documents for piece in pieces])
-    del shards, levels, pieces
+    occurrences = np.concatenate([piece.counts for level in levels for piece in level])
+    documents = np.concatenate([piece.documents for level in levels for piece in level])
+    words = [[piece.words for piece in level] for level in levels]
+    widths = [[piece.widths for piece in level] for level in levels[1:]]
+    del shards, levels  # training's memory peaks here, so each part goes as soon as it is copied
+    _return_freed_memory()
+    trie = trie_of(words, widths)
+    del words, widths
     _return_freed_memory()
     # Sentences were counted by their openings, but what a model predicts is their ends.
     for column in (occurrences, documents) if len(documents) else (occurrences,):
