@@ -6,6 +6,7 @@ import numpy as np
 
 from wordprior.core.arrays import Int32Matrix, Int32s, Int64s, offsets_of
 from wordprior.core.kernels import lean_inlined, lean_kernel
+from wordprior.core.language.maxent.casts import narrow, wide
 
 _SWEEPS = 8
 _MOST_TOKENS = 1 << 25  # enough to place every word that matters
@@ -52,7 +53,7 @@ def _neighbours(words: Int32s, others: Int32s, size: int) -> Neighbours:
 
 @lean_inlined
 def _n_log_n(count: int, tabulated: np.ndarray) -> float:
-    return tabulated[np.uint32(count)] if count < _TABULATED else count * np.log(count)  # type: ignore[no-any-return]
+    return tabulated[narrow(count)] if count < _TABULATED else count * np.log(count)  # type: ignore[no-any-return]
 
 
 @lean_inlined
@@ -97,8 +98,8 @@ def _exchange(
     for word in words:
         _tally(word, preceding, classes, tallies[0])
         repeats = _tally(word, following, classes, tallies[1])
-        best = np.int64(classes[word])
-        _move(best, np.int64(-1), repeats, tallies, tables)
+        best = wide(classes[word])
+        _move(best, wide(-1), repeats, tallies, tables)
         totals[best] -= counts[word]
         for group in range(len(gains)):
             own, before, after = tables[0, group, group], tallies[0, group], tallies[1, group]
@@ -111,11 +112,11 @@ def _exchange(
                 added = tallies[side, other]
                 if added:
                     for group in range(len(gains)):
-                        present = np.int64(tables[side, other, group])
+                        present = wide(tables[side, other, group])
                         gains[group] += _n_log_n(present + added, tabulated) - _n_log_n(present, tabulated)
         for group in range(len(gains)):
             if gains[group] > gains[best]:
                 best = group
-        _move(best, np.int64(1), repeats, tallies, tables)
+        _move(best, wide(1), repeats, tallies, tables)
         totals[best] += counts[word]
         classes[word] = best

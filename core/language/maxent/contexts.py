@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from wordprior.core.arrays import Bools, Int32s, Int64s, require, require_ids
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import lean_inlined, lean_kernel
+from wordprior.core.language.maxent.casts import wide
 from wordprior.core.language.maxent.history import History, word_before
 from wordprior.core.language.maxent.tree import DEPTH, MOST_CHILDREN, Tree
 
@@ -55,12 +56,12 @@ class Contexts(NamedTuple):
 def _mixed(key: int, value: int) -> int:
     """Stored tables depend on this hash."""
     product = np.uint64(key ^ value) * np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(product ^ (product >> np.uint64(29)))  # type: ignore[return-value]
+    return wide(product ^ (product >> np.uint64(29)))
 
 
 @lean_inlined
 def context_key(tree: Tree, history: History, position: int, template: int) -> int:
-    key = _mixed(np.int64(0x5851F42D4C957F2D), template)  # type: ignore[arg-type]
+    key = _mixed(wide(0x5851F42D4C957F2D), template)
     for lag in range(_REACH):
         read = _READS[template, lag]
         if read:
@@ -100,12 +101,12 @@ def find_row(slots: Int64s, key: int) -> tuple[int, int]:
 def _list_events(tree: Tree, history: History, template: int, events: Int64s) -> None:
     """Each position's row and choice at each depth as one number, or −1 where there is nothing to choose."""
     for position in range(len(history.words)):
-        context, parent = context_key(tree, history, position, template), np.int64(0)
+        context, parent = context_key(tree, history, position, template), wide(0)
         for depth in range(DEPTH):
             node, first = tree.paths[history.words[position], depth], tree.children[parent]
             chosen = tree.children[parent + 1] - first > 1
             events[position, depth] = (row_key(context, parent) << _CHILD_BITS) + node - first if chosen else -1
-            parent = np.int64(node)
+            parent = wide(node)
 
 
 @lean_kernel

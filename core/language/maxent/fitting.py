@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Bools, Float64s, Int32s
+from wordprior.core.language.maxent.casts import single
 from wordprior.core.language.maxent.classes import word_classes
 from wordprior.core.language.maxent.contexts import Contexts, contexts_of
 from wordprior.core.language.maxent.history import History, history_of
@@ -105,5 +106,5 @@ def _descend(
     for step, starts in enumerate(steps):
         done = step / len(steps)
         progress("fitting weights", 0.1 + 0.9 * done)
-        rates = Rates(**{name: np.float32(rate * min(1, 2.05 - 2 * done)) for name, rate in RATES.items()})
+        rates = Rates(**{name: single(rate * min(1, 2.05 - 2 * done)) for name, rate in RATES.items()})
         learn(network, squares, rates, history, taught, starts, dropout, space, pull)

@@ -43,7 +43,7 @@ def _link(values: Int32s, latest: Int32s, earlier: Int32s) -> None:
 @lean_inlined
 def word_before(history: History, position: int, lag: int) -> int:
     """A document begins as if sentences had just ended."""
-    return history.words[position - lag] if lag <= history.ages[position] else END  # type: ignore[no-any-return]
+    return history.words[position - lag] if lag <= history.ages[position] else END
 
 
 @lean_inlined

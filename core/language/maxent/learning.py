@@ -6,6 +6,7 @@ import numpy as np
 
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Int64s
 from wordprior.core.kernels import lean_inlined, lean_kernel
+from wordprior.core.language.maxent.casts import narrow, single, unsigned, wide
 from wordprior.core.language.maxent.contexts import TEMPLATE_COUNT
 from wordprior.core.language.maxent.history import History
 from wordprior.core.language.maxent.network import (
@@ -25,16 +26,16 @@ from wordprior.core.language.maxent.tree import DEPTH
 RUN = 16
 """Tokens are learnt in runs, taken in random order, so that the topic can be carried from one to the next."""
 _TOPIC_MEMORY = 128
-_SMALL_ERROR = np.float32(0.003)
+_SMALL_ERROR = single(0.003)
 
 
 class Rates(NamedTuple):
-    biases: np.float32
-    contexts: np.float32
-    recency: np.float32
-    topics: np.float32
-    inputs: np.float32
-    outputs: np.float32
+    biases: float
+    contexts: float
+    recency: float
+    topics: float
+    inputs: float
+    outputs: float
 
 
 @lean_inlined
@@ -57,17 +58,17 @@ def _learn_choice(
 ) -> None:
     """Follows the errors, observed less expected, that stand in place of the probabilities."""
     weights, errors, choices = network.weights, space.probabilities, network.contexts.choices
-    first = np.uint32(network.tree.children[parent])
-    width = np.uint32(network.tree.children[parent + 1] - first)
+    first = narrow(network.tree.children[parent])
+    width = narrow(network.tree.children[parent + 1] - first)
     for child in range(width):
         _step(weights.biases, squares.biases, first + child, errors[child], rates.biases)
     for template in range(TEMPLATE_COUNT):
-        for feature in range(np.uint64(space.rows[template, 0]), np.uint64(space.rows[template, 1])):
+        for feature in range(unsigned(space.rows[template, 0]), unsigned(space.rows[template, 1])):
             _step(weights.contexts, squares.contexts, feature, errors[choices[feature]], rates.contexts)
     for index in range(recent):
-        error = errors[np.uint32(space.seen[index, 0])]
+        error = errors[narrow(space.seen[index, 0])]
         for kind in range(RECENCY_KINDS):
-            _step(weights.recency, squares.recency, np.uint64(space.seen[index, kind + 1]), error, rates.recency)
+            _step(weights.recency, squares.recency, unsigned(space.seen[index, kind + 1]), error, rates.recency)
     if dense & TOPIC:
         for topic in range(len(space.strengths)):
             strength = space.strengths[topic]
@@ -83,7 +84,7 @@ def _learn_choice(
             error, node = errors[child], first + child
             if -_SMALL_ERROR < error <= 0:
                 pool += error
-                error = -_SMALL_ERROR if pool < -_SMALL_ERROR else np.float32(0)
+                error = -_SMALL_ERROR if pool < -_SMALL_ERROR else single(0)
                 pool -= error
             if error:
                 squares.outputs[node, 0] += error * error
@@ -96,9 +97,9 @@ def _learn_choice(
 @lean_inlined
 def _learn_inputs(inputs: Float32Matrix, squares: Float32Matrix, rate: float, space: Workspace, pull: Float32s) -> None:
     """An embedding has one sum of squares for all its axes. `pull` is the gradient at the hidden layer."""
-    length = np.float32(0)
+    length = single(0)
     for axis in range(WIDTH):
-        pull[axis] = pull[axis] if space.hidden[axis] > 0 else np.float32(0)
+        pull[axis] = pull[axis] if space.hidden[axis] > 0 else single(0)
         length += pull[axis] * pull[axis]
     for row in space.input_rows:
         squares[row, 0] += length
@@ -128,15 +129,15 @@ def learn(
     tree, features, logprob, draw = network.tree, network.features, 0.0, starts[0]
     for start in starts:
         for position in range(start, min(start + RUN, len(history.words))):
-            read_context(network, history, position, _TOPIC_MEMORY * (position == start), np.int64(INFERRED), space)
+            read_context(network, history, position, _TOPIC_MEMORY * (position == start), wide(INFERRED), space)
             if not taught[position]:
                 continue
             draw += 1
             mask = dropout[draw % len(dropout)]
             for axis in range(WIDTH):
                 space.hidden[axis] *= mask[axis]
-            chance = np.float32(draw * 0.618034 % 1)
-            parent, latest = np.int64(0), np.int64(history.same_class[position])
+            chance = single(draw * 0.618034 % 1)
+            parent, latest = wide(0), wide(history.same_class[position])
             for depth in range(DEPTH):
                 node, first = tree.paths[history.words[position], depth], tree.children[parent]
                 width = tree.children[parent + 1] - first
@@ -144,12 +145,12 @@ def learn(
                     recent = choose(network, history, position, parent, depth, latest, space)
                     logprob += np.log(space.probabilities[node - first])
                     for child in range(width):
-                        space.probabilities[child] *= np.float32(-1)
+                        space.probabilities[child] *= single(-1)
                     space.probabilities[node - first] += 1
                     _learn_choice(
                         network, squares, rates, parent, features * (depth < DEPTH - 1), recent, chance, space, pull
                     )
-                parent = np.int64(node)
+                parent = wide(node)
             if features & EMBEDDING:
                 for axis in range(WIDTH):
                     pull[axis] *= mask[axis]

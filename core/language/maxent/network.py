@@ -7,6 +7,7 @@ import numpy as np
 from wordprior.core.arrays import Float32Matrix, Float32s, Int32Matrix, Int32s, Int64s, require, require_ids
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import lean_inlined, lean_kernel, prefetch
+from wordprior.core.language.maxent.casts import narrow, unsigned, wide
 from wordprior.core.language.maxent.contexts import (
     TEMPLATE_COUNT,
     TEMPLATES,
@@ -113,7 +114,7 @@ def read_context(network: Network, history: History, position: int, memory: int,
             space.input_rows[len(WORD_TABLES) + lag] = (tree.paths[word, 0] - 1) * CLASS_LAGS + lag
     for template in range(TEMPLATE_COUNT):
         space.keys[template] = key = context_key(tree, history, position, template)
-        for parent in (np.int64(0), np.int64(history.classes[position])):
+        for parent in (wide(0), wide(history.classes[position])):
             prefetch(network.contexts.slots, home_slot(network.contexts.slots, row_key(key, parent)))
     for axis in range(WIDTH):
         hidden[axis] = 0
@@ -136,8 +137,8 @@ def choose(
     """Leaves P(child | parent, context) ∝ exp Σ λ in the workspace. Returns how many children were recent."""
     weights, choices, logits = network.weights, network.contexts.choices, space.probabilities
     features = network.features
-    first = np.uint32(network.tree.children[parent])
-    width = np.uint32(network.tree.children[parent + 1] - first)
+    first = narrow(network.tree.children[parent])
+    width = narrow(network.tree.children[parent + 1] - first)
     for template in range(TEMPLATE_COUNT):
         start = end = 0
         if features >> template & 1:
@@ -160,15 +161,15 @@ def choose(
                 for child in range(width):
                     logits[child] += strength * weights.topics[topic, first + child]
     for template in range(TEMPLATE_COUNT):
-        for feature in range(np.uint64(space.rows[template, 0]), np.uint64(space.rows[template, 1])):
+        for feature in range(unsigned(space.rows[template, 0]), unsigned(space.rows[template, 1])):
             logits[choices[feature]] += weights.contexts[feature]
     recent = 0
     if features & RECENCY:
         recent = recent_children(network.tree, history, position, parent, depth, latest, space.tally, space.seen)
         for index in range(recent):
             for kind in range(RECENCY_KINDS):
-                logits[np.uint32(space.seen[index, 0])] += weights.recency[np.uint32(space.seen[index, kind + 1])]
-    softmax(logits, np.int64(width))
+                logits[narrow(space.seen[index, 0])] += weights.recency[narrow(space.seen[index, kind + 1])]
+    softmax(logits, wide(width))
     return recent
 
 

@@ -40,5 +40,5 @@ class Privacy(NamedTuple):
 
 
 def _pairs(ids: Int32s, words: int) -> Int64s:
-    pairs: Int64s = np.append(np.int64(END), ids[:-1]) * words + ids
+    pairs: Int64s = np.append(END, ids[:-1]).astype(np.int64) * words + ids
     return pairs

@@ -4,6 +4,7 @@ import numpy as np
 
 from wordprior.core.arrays import Int32Matrix
 from wordprior.core.kernels import lean_inlined, lean_kernel
+from wordprior.core.language.maxent.casts import wide
 from wordprior.core.language.maxent.history import History, agreement, word_before
 from wordprior.core.language.maxent.tree import BANDS, DEPTH, Tree
 from wordprior.core.language.stream import UNKNOWN
@@ -63,7 +64,7 @@ def recent_children(
     `latest` is the last position before this one whose word is of the parent's class. `tally` is left all zeros.
     """
     first, horizon = tree.children[parent], position - min(history.ages[position], WINDOW)
-    found = np.int64(0)
+    found = wide(0)
     if depth == 0:  # the last few classes, and further back, those that followed the last word's class
         near = max(horizon, position - _CLASS_WINDOW)
         for earlier in range(position - 1, near - 1, -1):
@@ -81,7 +82,7 @@ def recent_children(
             )
         latest = history.same_class[latest]
 
-    last_band = depth * BANDS + tree.bands[tree.paths[word_before(history, position, np.int64(1)), 1]]
+    last_band = depth * BANDS + tree.bands[tree.paths[word_before(history, position, wide(1)), 1]]
     for index in range(found):
         child = seen[index, 0]
         band, match = depth * BANDS + tree.bands[first + child], tally[child, _MATCH]

@@ -4,6 +4,7 @@ import numpy as np
 
 from wordprior.core.arrays import Bools, Float64s, Int32s
 from wordprior.core.kernels import lean_kernel
+from wordprior.core.language.maxent.casts import wide
 from wordprior.core.language.maxent.history import NOWHERE, History, history_of
 from wordprior.core.language.maxent.network import Network, Workspace, choose, read_context, workspace_for
 from wordprior.core.language.maxent.passages import Passage
@@ -38,13 +39,13 @@ def _score_tokens(network: Network, history: History, topic: int, space: Workspa
     tree, start = network.tree, len(history.words) - len(probabilities)
     for position in range(start, len(history.words)):
         read_context(network, history, position, MEMORY * (position == start), topic, space)
-        parent, latest = np.int64(0), np.int64(history.same_class[position])
+        parent, latest = wide(0), wide(history.same_class[position])
         for depth in range(DEPTH):
             node, first = tree.paths[history.words[position], depth], tree.children[parent]
             if tree.children[parent + 1] - first > 1:
                 choose(network, history, position, parent, depth, latest, space)
                 probabilities[position - start] *= space.probabilities[node - first]
-            parent = np.int64(node)
+            parent = wide(node)
 
 
 @lean_kernel
@@ -53,7 +54,7 @@ def _score_nodes(
 ) -> None:
     """At the last position, the probability of each child of a wanted node."""
     children, position = network.tree.children, len(history.words) - 1
-    read_context(network, history, position, np.int64(MEMORY), topic, space)
+    read_context(network, history, position, wide(MEMORY), topic, space)
     for earlier in range(position):
         latest[history.classes[earlier]] = earlier
     for group in range(1, children[1]):
@@ -65,6 +66,6 @@ def _score_nodes(
         space.probabilities[0] = 1
         if width > 1:
             depth = 0 if parent == 0 else 1 if parent < children[1] else 2
-            choose(network, history, position, parent, depth, np.int64(latest[parent]), space)
+            choose(network, history, position, parent, depth, wide(latest[parent]), space)
         for child in range(width):
             shares[first + child] = shares[parent] * space.probabilities[child]

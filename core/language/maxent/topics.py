@@ -20,7 +20,7 @@ _DECAY = np.float32(0.975)
 _PASSAGE = 160
 _MOST_PASSAGES = 40_000
 _MOST_WORDS = 30_000
-_DIMENSIONS = 100
+_LEAST_PASSAGES = 4
 _ROUNDS = 15
 
 
@@ -50,7 +50,7 @@ def find_topics(words: Int32s, size: int, wanted: int, seed: int) -> Topics:
     cells, counts = np.unique(passages + size * np.arange(len(passages))[:, None], return_counts=True)
     spread = np.bincount(cells % size, minlength=size)
     spread[:FIRST_WORD] = 0
-    telling = np.argsort(-spread, kind="stable")[: min(_MOST_WORDS, np.count_nonzero(spread > 1))]
+    telling = np.argsort(-spread, kind="stable")[: min(_MOST_WORDS, np.count_nonzero(spread >= _LEAST_PASSAGES))]
     rows = np.zeros(size, np.int32)
     wanted = min(wanted, len(passages) // 8, len(telling))
     if wanted < 2:
@@ -60,7 +60,7 @@ def find_topics(words: Int32s, size: int, wanted: int, seed: int) -> Topics:
     columns = rows[cells % size]
     values = ((1 + np.log(counts)) * rarity[columns]).astype(np.float32)
     matrix = Sparse(offsets_of(np.bincount(cells // size)), columns, values, len(rarity)).normalized()
-    left, strengths, right = truncated_svd(matrix, _DIMENSIONS + 1, seed=seed, iterations=2)
+    left, strengths, right = truncated_svd(matrix, min(2 * wanted, 128) + 1, seed=seed, iterations=2)
     # The first direction is what all passages have in common.
     centres, shares = _spherical_means(_unit(left[:, 1:] * strengths[1:]), wanted, seed)
     return Topics(rows, np.ascontiguousarray(rarity[:, None] * right[:, 1:] @ centres.T), shares)

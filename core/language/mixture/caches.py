@@ -6,6 +6,7 @@ import numpy as np
 
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32Matrix, Int32s
 from wordprior.core.kernels import lean_inlined, lean_kernel
+from wordprior.core.language.maxent.casts import wide
 from wordprior.core.language.maxent.history import agreement, links
 from wordprior.core.language.maxent.passages import LOOK_BACK, Passage
 from wordprior.core.language.stream import UNKNOWN
@@ -101,7 +102,7 @@ def _match(
     most = _LONGEST_MATCH if index == len(_ORDERS) - 1 else order
     for row in range(len(found.longest)):
         position, matches = start + row, 0
-        earlier, horizon = np.int64(same_key[position]), position - min(ages[position], LOOK_BACK)
+        earlier, horizon = wide(same_key[position]), position - min(ages[position], LOOK_BACK)
         while earlier >= horizon and matches < _MOST_MATCHES:
             length = agreement(words, ages, position, earlier, most)
             if length >= order and words[earlier] != UNKNOWN:
@@ -112,4 +113,4 @@ def _match(
                 if len(followers):
                     followers[matches], weights[matches] = words[earlier], weight
             matches += length >= order
-            earlier = np.int64(same_key[earlier])
+            earlier = wide(same_key[earlier])

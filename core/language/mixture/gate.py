@@ -73,7 +73,7 @@ def fit_gate(evidence: Evidence, usual: Float64s, seed: int) -> Gate:
     steps = max(_EPOCHS * tokens // _BATCH, _LEAST_STEPS)
     for step in range(steps):
         rows = random.integers(tokens, size=_BATCH)
-        slopes = gradient(gate, Evidence(*(column[rows] for column in evidence)))
+        slopes = gradient(gate, Evidence._make(column[rows] for column in evidence))
         for part, centre, slope, momentum, square in zip(gate, prior, slopes, momenta, squares, strict=True):
             slope -= _PRIOR_PRECISION / tokens * (part - centre)
             momentum += 0.1 * (slope - momentum)

@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordprior.core.arrays import Bools, Float32Matrix, Float64Matrix, Float64s, Int32s, require
 from wordprior.core.bundle import stored
@@ -66,7 +67,11 @@ class Components:
         ages = passage.ages[passage.start :]
         last = np.where(ages > 0, passage.words[np.arange(passage.start, len(passage.words)) - 1], END)
         amounts = [successors, recalled.longest, np.minimum(ages, 2000), self.ngram.lexicon.counts[last]]
-        signs = [np.log1p(np.column_stack(amounts)), np.log(recalled.totals + 0.01), backoffs.clip(-20, 20)]
+        signs: list[NDArray[Any]] = [
+            np.log1p(np.column_stack(amounts)),
+            np.log(recalled.totals + 0.01),
+            backoffs.clip(-20, 20),
+        ]
         present = [np.ones((passage.size, 1 + len(self.members)), bool), recalled.totals > 0]
         return np.column_stack([*signs, last == END, last == UNKNOWN]).astype(np.float32), np.hstack(present)
 
