@@ -73,7 +73,8 @@ class Components:
             backoffs.clip(-20, 20),
         ]
         present = [np.ones((passage.size, 1 + len(self.members)), bool), recalled.totals > 0]
-        return np.column_stack([*signs, last == END, last == UNKNOWN]).astype(np.float32), np.hstack(present)
+        signs += [last == END, last == UNKNOWN]
+        return np.column_stack(signs).astype(np.float32), np.hstack(present)
 
     def sign_count(self) -> int:
         return 2 * self.ngram.reach + len(CACHES) + 5
