@@ -31,6 +31,7 @@ _SPELLING, _SOUND = 1 << 40, 1 << 41
 _MOST_KEYS = 2 + 2 * _PREFIX + _PREFIX * (_PREFIX - 1) // 2
 _SHORTEST_VAGUE_SOUND = 4
 """Fewer consonants than this, less one, would say too little about a word."""
+_BUCKETS_PER_WORD = 12
 _SHORTLIST = 16
 _FIRST_EDIT, _FURTHER_EDIT, _DEAREST_EDIT = 1.5, 4.2, 7.5
 """Edits seldom cost less, or more, so a word that needs too many of them for its frequency is never aligned."""
@@ -40,7 +41,7 @@ _FIRST_EDIT, _FURTHER_EDIT, _DEAREST_EDIT = 1.5, 4.2, 7.5
 class CandidateIndex(NamedTuple):
     """Buckets of word ids, each in ascending order: the likeliest word first."""
 
-    offsets: Int64s
+    offsets: Int32s
     words: Int32s
     signatures: Int64s
     """For each word, a bit for every letter that it has, and another for every letter that it has twice."""
@@ -105,7 +106,7 @@ def _find_keys(word: Int32s, sounds: Int32s, consonants: Int32s, keys: Int64s) -
 
 
 @kernel
-def _file_words(lexicon: Spellings, index: CandidateIndex, ends: Int64s) -> None:
+def _file_words(lexicon: Spellings, index: CandidateIndex, ends: Int32s) -> None:
     """Advances each bucket's end past its words, and puts them there if the index has room yet."""
     letters, offsets = lexicon
     consonants, keys = np.empty(_PREFIX, np.int32), np.empty(_MOST_KEYS, np.int64)
@@ -123,10 +124,10 @@ def build_index(lexicon: Spellings, letters: list[str]) -> CandidateIndex:
     size = len(lexicon.offsets) - 1
     sounds = np.arange(max(map(ord, letters), default=0) + 1, dtype=np.int32)
     sounds[list(map(ord, letters))] = list(map(sound, letters))
-    counts = np.zeros(1 << (4 * size).bit_length(), np.int64)
+    counts = np.zeros(1 << (_BUCKETS_PER_WORD * size).bit_length(), np.int32)
     index = CandidateIndex(counts, np.zeros(0, np.int32), np.zeros(size, np.int64), sounds)
     _file_words(lexicon, index, counts)
-    index = index._replace(offsets=offsets_of(counts), words=np.zeros(counts.sum(), np.int32))
+    index = index._replace(offsets=offsets_of(counts).astype(np.int32), words=np.zeros(counts.sum(), np.int32))
     _file_words(lexicon, index, index.offsets[:-1].copy())
     return index
 

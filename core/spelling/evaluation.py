@@ -75,7 +75,8 @@ def common_mistakes(pairs: list[Pair]) -> list[dict[str, Any]]:
     tally: Counter[tuple[str, str]] = Counter()
     for written, meant in pairs:
         if len(edits := Levenshtein.editops(meant, written)) == 1:
-            tag, at, written_at = edits[0].tag, edits[0].src_pos, edits[0].dest_pos
+            (edit,) = edits
+            tag, at, written_at = edit.tag, edit.src_pos, edit.dest_pos
             tally[meant[at : at + (tag != "insert")], written[written_at : written_at + (tag != "delete")]] += 1
     common = tally.most_common(_COMMON_MISTAKES)
     return [{"meant": meant, "written": written, "count": count} for (meant, written), count in common]

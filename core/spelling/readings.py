@@ -31,7 +31,7 @@ _NAME, _OPENING_NAME, _ACRONYM, _HYPHENATED = 4.0, 2.5, 3.0, 3.0
 _LONGEST_ACRONYM = 4
 
 # How far below the written word, and below the best other reading, a reading is still worth decoding.
-_MARGIN, _CONTEXT_MARGIN = 2.5, 3.5
+_MARGIN, _CONTEXT_MARGIN, _KNOWN_MARGIN = 2.5, 2.5, 4.5
 _LETTERS_PER_THREAD = 1000
 _BLANK, _HYPHEN = b" -"
 
@@ -69,7 +69,7 @@ def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: V
     scores, words = forms.scores[form], forms.words[form]
     second_words, lengths = forms.second_words[form], forms.lengths[form]
     is_known = words[:, KEEP] != ABSENT
-    doubts = np.where(is_free, _doubts(speller, texts.data, tokens, is_known, lengths), np.inf)
+    doubts = np.where(is_free, _doubts(speller, texts, tokens, is_known, lengths), np.inf)
     mistakes = _log_error_rates(scores, doubts, is_known, tokens.texts) - doubts
     real_word = _REAL_WORD if speller.context.weight else _BLIND_REAL_WORD
     scores[:, PHRASE:] += (mistakes - real_word * is_known)[:, None]
@@ -119,7 +119,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
 
     margin = _MARGIN + _CONTEXT_MARGIN * speller.context.weight
     floors = np.maximum(scores[:, KEEP] - np.log(ERROR_RATE), scores[:, PHRASE], dtype=np.float64) - margin
-    floors[own != ABSENT] -= _CONTEXT_MARGIN * speller.context.weight  # context may also speak against the word
+    floors[own != ABSENT] -= _KNOWN_MARGIN * speller.context.weight  # context may also speak against the word
     floors[~is_wanted | (np.diff(spellings.offsets) == 1)] = np.inf  # a lone letter is a label or an initial
     near_scores = np.full((forms.size, READINGS - NEAR), -np.inf)
     near_words = np.full((forms.size, READINGS - NEAR), ABSENT, np.int64)
@@ -138,7 +138,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
     return Forms(scores, words, second_words, np.diff(spellings.offsets))
 
 
-def _doubts(speller: Speller, data: Bytes, tokens: Tokens, is_known: Bools, lengths: Int64s) -> Float64s:
+def _doubts(speller: Speller, texts: Strings, tokens: Tokens, is_known: Bools, lengths: Int64s) -> Float64s:
     """The cost of changing each token that looks like a name, an acronym or a part of a compound."""
     is_title, is_upper = tokens.shapes == TITLE, tokens.shapes == UPPER
     opens = np.zeros(len(lengths) + 1, np.bool_)
@@ -148,8 +148,8 @@ def _doubts(speller: Speller, data: Bytes, tokens: Tokens, is_known: Bools, leng
     # A name often has several words, and the first of them may open the sentence.
     doubts[:-1][is_title[:-1] & is_title[1:] & ~opens[1:-1] & (lengths[1:] > 1)] += _NAME
     doubts[is_upper] = np.where(lengths[is_upper] > _LONGEST_ACRONYM, _ACRONYM, np.inf)
-    around = data.take(np.stack((tokens.starts - 1, tokens.ends)), mode="clip")
-    doubts[(around == _HYPHEN).any(axis=0)] += _HYPHENATED
+    is_hyphenated = np.append(texts.data == _HYPHEN, False)[tokens.ends] & ~opens[1:]
+    doubts[is_hyphenated | np.roll(is_hyphenated, 1)] += _HYPHENATED
     return doubts
 
 

@@ -61,7 +61,7 @@ class Context:
 
 
 def require_logprobs(logprobs: Float32s) -> None:
-    require(((logprobs > -1e4) & (logprobs < 1e4)).all(), "a log probability is out of range")
+    require(((logprobs > -1e4) & (logprobs < 20)).all(), "a log probability is out of range")
 
 
 @lean_inlined
