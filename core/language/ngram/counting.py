@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from wordprior.core.arrays import Float32s, Int32s, Int64s
 from wordprior.core.errors import InputError
@@ -74,7 +75,8 @@ def count(tokens: Tokens, vocabulary_size: int, order: int, map_shards: Map = in
 
 
 def _return_freed_memory() -> None:
-    """glibc would keep the shards' many pieces for reuse, though all that follows is too large to fit in them."""
+    """Arrow and glibc would keep it for reuse, though all that follows is too large to fit in their pieces."""
+    pa.default_memory_pool().release_unused()
     with suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
 

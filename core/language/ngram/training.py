@@ -69,6 +69,7 @@ def train(
     held_out = None if validation is None else encode_corpus(text.lexicon, validation)
     if held_out is not None and len(held_out.ids) == 0:
         raise InputError("The validation corpus holds no words. Add some text to it, or leave `validation` out.")
+    del corpus, validation  # their memory is better spent on n-grams
     return train_on_text(text, settings, within(progress, 0.15, 1), held_out, map_shards)
 
 
