@@ -1,0 +1,90 @@
+// Takes a file from the reader to a corpus.
+
+import { call } from "../lib/api.js";
+import { ask } from "../lib/dialogs.js";
+import { fill, h } from "../lib/dom.js";
+import { bytes } from "../lib/format.js";
+import { problem } from "../lib/live.js";
+import { corpusNames, unusedName } from "../lib/names.js";
+import { field, select } from "../lib/widgets.js";
+
+const FORMATS = "Text, CSV, Excel, JSON, Parquet or CoNLL, alone or in an archive";
+const sources = new Map(); // by corpus, the file that it was made from in this tab
+
+/** The file and hints from which a corpus can be read anew, unless it has changed since. */
+export function sourceOf(corpus) {
+  const source = sources.get(corpus.name);
+  return source?.updatedAt === corpus.updated_at ? source : null;
+}
+
+/** Uploads a file, asking for its text column if that is unclear. Resolves to null if the reader will not say. */
+export async function upload(method, name, file, hints = {}, options = {}) {
+  try {
+    const query = { filename: file.name, ...hints };
+    const corpus = await call(method, `corpora/${name}`, { body: file, query, ...options });
+    if (method === "PUT") sources.set(name, { file, hints, updatedAt: corpus.updated_at });
+    return corpus;
+  } catch (error) {
+    if (error.code !== "unclear_column") throw error;
+    const column = select([...error.columns, ["", "None: it is a table of numbers"]]);
+    const body = [h("p", `More than one column of ${file.name} could be the text.`), field("Text column", column)];
+    if (!(await ask("Which column holds the text?", body, "Use this column"))) return null;
+    return upload(method, name, file, { ...hints, text_field: column.value }, options);
+  }
+}
+
+/** A place to drop or choose a file. `send(file, options)` uploads it, with options that report progress. */
+export function dropZone(prompt, send, style = "") {
+  const status = h("div", { role: "status" });
+  const input = h("input.unseen", { type: "file", onchange: () => take([...input.files]) });
+  const handlers = {
+    ondragover: () => zone.classList.add("over"),
+    ondragleave: () => zone.classList.remove("over"),
+    ondrop: (event) => take([...event.dataTransfer.files]),
+  };
+  const zone = h(
+    `label.drop${style}`,
+    handlers,
+    input,
+    h("strong", prompt),
+    h("span.button.primary", "Choose a file"),
+    h("small", FORMATS),
+  );
+
+  async function take([file, ...others]) {
+    zone.classList.remove("over");
+    input.value = "";
+    if (!file) return;
+    if (others.length) return fill(status, problem({ message: "Drop one file at a time, or zip them into one." }));
+    const sending = new AbortController();
+    const stage = h("span", `Sending ${file.name} (${bytes(file.size)})…`);
+    const progress = h("progress", { value: 0, "aria-label": "Upload" });
+    const cancel = h("button", { onclick: () => sending.abort() }, "Cancel");
+    function onProgress(share) {
+      progress.value = share;
+      if (share < 1) return;
+      progress.removeAttribute("value");
+      fill(stage, `Reading ${file.name}…`);
+      cancel.remove();
+    }
+    zone.hidden = true;
+    fill(status, h(`div.drop${style}`, stage, progress, cancel));
+    try {
+      await send(file, { onProgress, signal: sending.signal });
+      fill(status);
+    } catch (error) {
+      fill(status, !sending.signal.aborted && problem(error));
+    }
+    zone.hidden = false;
+  }
+  return h("div.upload", zone, status);
+}
+
+/** A drop zone that makes a corpus under a name that no other has, and opens it unless the reader has moved on. */
+export function newCorpusZone(page, style) {
+  async function send(file, options) {
+    const name = unusedName(file.name.replace(/(\.\w{1,8}){1,2}$/, ""), await corpusNames());
+    if ((await upload("PUT", name, file, {}, options)) && !page.signal.aborted) location.hash = `#/corpora/${name}`;
+  }
+  return dropZone("Drop a file of text here", send, style);
+}
