@@ -10,7 +10,7 @@ import numpy as np
 
 from wordprior.core.arrays import Bytes, Float32s, Int32s, Int64s, UInt64s, offsets_of, require, require_ids
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, kernel, prefetch
+from wordprior.core.kernels import inlined, lean_kernel, prefetch
 from wordprior.core.sparse import Sparse
 from wordprior.core.text.strings import Strings
 from wordprior.core.text.terms import Tokens, count_terms, pieces_of
@@ -56,7 +56,7 @@ def _shape(byte: int) -> int:
     return _ZERO if _ZERO <= byte <= _NINE else byte
 
 
-@kernel
+@lean_kernel
 def _hash_features(data: Bytes, starts: Int64s, ends: Int64s, texts: Int64s, keys: UInt64s, offsets: Int64s) -> None:
     count = 0
     for text in range(len(texts) - 1):
@@ -67,16 +67,17 @@ def _hash_features(data: Bytes, starts: Int64s, ends: Int64s, texts: Int64s, key
             for position in range(start, end):
                 byte = data[np.uint64(position)]
                 word, affix = _absorb(word, byte), _absorb(affix, _shape(byte))
-                if position + 1 == end or not is_continuation(data[np.uint64(position + 1)]):
-                    characters += 1
-                    keys[np.uint64(count)] = _key(affix, AFFIX)
-                    count += _SHORTEST_PREFIX <= characters <= _LONGEST_PREFIX
+                # Always written and only sometimes kept: a branch here would miss in most words.
+                ended = (position + 1 == end) | (not is_continuation(data[np.uint64(min(position + 1, end - 1))]))
+                characters += ended
+                keys[np.uint64(count)] = _key(affix, AFFIX)
+                count += ended & (characters >= _SHORTEST_PREFIX) & (characters <= _LONGEST_PREFIX)
             if characters > _SUFFIX:
                 affix, position, characters = _OTHER_BASIS, end, 0
                 while characters < _SUFFIX:
                     position -= 1
-                    affix = _absorb(affix, _shape(data[position]))
-                    characters += not is_continuation(data[position])
+                    byte = data[np.uint64(position)]
+                    affix, characters = _absorb(affix, _shape(byte)), characters + (not is_continuation(byte))
                 keys[count], count = _key(affix, AFFIX), count + 1
             word = _key(word, WORD)
             keys[count], count = word, count + 1
@@ -123,7 +124,7 @@ class Weighting(NamedTuple):
     unknown: float
 
     def apply(self, counts: Sparse, tokens: Int64s) -> Sparse:
-        values = np.empty_like(counts.values)
+        values = np.log(counts.values)
         _weigh(self, counts, tokens, values)
         return counts.with_values(values)
 
@@ -143,22 +144,23 @@ def learn_weighting(keys: UInt64s, counts: Sparse, most: int) -> Weighting:
     return Weighting(keys, scales, (1 + math.log(1 + counts.height)) ** 0.75)
 
 
-@kernel
+@lean_kernel
 def _weigh(weighting: Weighting, counts: Sparse, tokens: Int64s, values: Float32s) -> None:
-    """(1 + log count)·scale, over the length of the row."""
+    """Turns each log count in `values` into (1 + log count)·scale, over the length of its row."""
     keys, scales, unknown = weighting
     offsets, columns, times, _ = counts
     for text in range(len(tokens)):
         squares, unknown_words = 0.0, float(tokens[text])
-        for entry in range(offsets[text], offsets[text + 1]):
+        entries = range(np.uint64(offsets[text]), np.uint64(offsets[text + 1]))
+        for entry in entries:
             feature = np.uint32(columns[entry])
-            value = scales[feature] * (1 + math.log(times[entry])) if times[entry] > 1 else scales[feature]
+            value = scales[feature] * (np.float32(1) + values[entry])
             unknown_words -= times[entry] * ((value > 0) & (keys[feature] & np.uint64(3) == WORD))
             values[entry] = value
             squares += value * value
-        length = max(math.sqrt(squares + max(unknown_words, 0.0) * unknown**2), 1e-6)
-        for entry in range(offsets[text], offsets[text + 1]):
-            values[entry] /= length
+        shrink = np.float32(1 / max(math.sqrt(squares + max(unknown_words, 0.0) * unknown**2), 1e-6))
+        for entry in entries:
+            values[entry] *= shrink
 
 
 @stored("feature-table")
@@ -184,7 +186,7 @@ def table_of(keys: UInt64s) -> FeatureTable:
     return FeatureTable(slots)
 
 
-@kernel
+@lean_kernel
 def _probe(slots: Int32s, known: UInt64s, keys: UInt64s, ids: Int32s, inserting: bool) -> None:
     mask, shift = np.uint64(len(slots) - 1), np.uint64(2)
     for index in range(len(keys)):

@@ -87,5 +87,5 @@ def read_points(corpus: Corpus, columns: list[str] | None) -> tuple[list[str], F
 
 def dithered(points: Float64Matrix, random: np.random.Generator) -> Float64Matrix:
     """With noise of half of each column's finest step, or every value of a count would be a cluster of no width."""
-    steps = [np.diff(np.unique(column)).min(initial=2.0) for column in points.T]
+    steps = [np.diff(np.unique(column)).min(initial=2.0) * (np.ptp(column) > 0) for column in points.T]
     return points + random.normal(0, 0.5, points.shape) * np.maximum(steps, 1e-4)

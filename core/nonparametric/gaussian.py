@@ -16,7 +16,7 @@ from wordprior.core.kernels import kernel, lean_inlined
 from wordprior.core.nonparametric.restaurant import slice_sample
 
 _FIRST_CLUSTERS = 30
-_LOG_SPREAD_RANGE = (math.log(1e-8), math.log(10))
+_LOG_SPREAD_RANGE = (math.log(1e-9), math.log(10))
 _LOG_STRENGTH_RANGE = (math.log(1e-8), math.log(10))
 
 
@@ -138,34 +138,52 @@ class Gaussian:
         nearness = self.points @ anchors.T - (anchors**2).sum(axis=1) / 2
         return np.asarray(nearness.argmax(axis=1), np.int32)
 
+    def sums(self, seating: Int32s) -> Float64s:
+        """What adds up when clusters merge: Σ yyᵀ for y = (x, 1), with the clusters along the last axis."""
+        extended = np.column_stack((self.points, np.ones(self.size)))[np.argsort(seating, kind="stable")]
+        return np.dstack([group.T @ group for group in np.split(extended, np.cumsum(np.bincount(seating))[:-1])])
+
+    def merging_losses(self, sums: Float64s, cluster: int) -> Float64s:
+        """For each other cluster, log P(the two apart) − log P(the two merged)."""
+        apart = self._log_marginals(sums)
+        return np.asarray(apart + apart[cluster] - self._log_marginals(sums + sums[..., cluster, None]))
+
     def with_sampled_prior(self, seating: Int32s, random: np.random.Generator) -> "Gaussian":
-        """One step of a Markov chain on κ and each spread, under log-uniform priors.
-
-        In these, a cluster's marginal likelihood is |Ψ|^(ν/2) / |Ψ_n|^((ν + n)/2) · (κ / (κ + n))^(dimensions/2).
-        """
-        sizes, width = np.bincount(seating), len(self.spreads)
-        groups = np.split(self.points[np.argsort(seating, kind="stable")], np.cumsum(sizes)[:-1])
-        means = np.array([group.mean(axis=0) for group in groups])
-        scatters = np.array([(group - mean).T @ (group - mean) for group, mean in zip(groups, means, strict=True)])
-        spreads, powers = self.spreads.copy(), (width + 2 + sizes) / 2
-
-        def scales(strength: float) -> Float64s:
-            pull = strength * sizes / (strength + sizes)
-            return np.asarray(np.diag(spreads) + scatters + np.einsum("k,ki,kj->kij", pull, means, means))
+        """One step of a Markov chain on κ, whose logarithm is uniform, and on each spread, whose root is."""
+        sums, freedom = self.sums(seating), len(self.spreads) + 2
 
         def strength_density(logarithm: float) -> float:
-            strength = math.exp(logarithm)
-            shrinkage = width / 2 * np.log(strength / (strength + sizes)).sum()
-            return float(shrinkage - powers @ np.linalg.slogdet(scales(strength)).logabsdet)
+            return float(replace(self, strength=math.exp(logarithm))._log_marginals(sums).sum())
 
-        def sample_spread(present: float, inverse: Float64s) -> float:
+        def sample_spread(present: float, inverses: Float64s) -> float:
             def density(logarithm: float) -> float:  # adding δ to one diagonal entry scales |Ψ| by 1 + δ·Ψ⁻¹ there
-                growth = np.maximum(1 + (math.exp(logarithm) - present) * inverse, 1e-300)
-                return float(len(sizes) * (width + 2) / 2 * logarithm - powers @ np.log(growth))
+                growth = np.maximum(1 + (math.exp(logarithm) - present) * inverses, 1e-300)
+                return float((1 + len(growth) * freedom) * logarithm - (freedom + sums[-1, -1]) @ np.log(growth)) / 2
 
             return math.exp(slice_sample(density, math.log(present), *_LOG_SPREAD_RANGE, random))
 
         strength = math.exp(slice_sample(strength_density, math.log(self.strength), *_LOG_STRENGTH_RANGE, random))
-        for axis in range(width):
-            spreads[axis] = sample_spread(spreads[axis], np.linalg.inv(scales(strength))[:, axis, axis])
-        return replace(self, spreads=spreads, strength=strength)
+        sampled = Gaussian(self.points, self.spreads.copy(), strength)
+        for axis, spread in enumerate(self.spreads):
+            sampled.spreads[axis] = sample_spread(spread, np.linalg.inv(sampled._scales(sums))[:, axis, axis])
+        return sampled
+
+    def _scales(self, sums: Float64s) -> Float64s:
+        """Each cluster's Ψ_n = Ψ + Σ xxᵀ − (Σ x)(Σ x)ᵀ / (κ + n)."""
+        totals = sums[:-1, -1]
+        scatters = sums[:-1, :-1] - totals[:, None] * totals / (self.strength + sums[-1, -1])
+        return np.asarray(np.diag(self.spreads) + scatters.T)
+
+    def _log_marginals(self, sums: Float64s) -> Float64s:
+        """log Γ_d(ν_n/2) / Γ_d(ν/2) · |Ψ|^(ν/2) / |Ψ_n|^(ν_n/2) · (κ/κ_n)^(d/2), less a constant for each point."""
+        from scipy.special import multigammaln
+
+        sizes, width = sums[-1, -1], len(self.spreads)
+        before, after = (width + 2) / 2, (width + 2 + sizes) / 2
+        return np.asarray(
+            multigammaln(after, width)
+            - multigammaln(before, width)
+            + before * np.log(self.spreads).sum()
+            - after * np.linalg.slogdet(self._scales(sums)).logabsdet
+            + width / 2 * np.log(self.strength / (self.strength + sizes))
+        )

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from wordprior.core.arrays import Int32s
+from wordprior.core.arrays import Float64s, Int32s
 from wordprior.core.nonparametric.gaussian import Gaussian
 from wordprior.core.nonparametric.gibbs import Process, fill, split_or_merge, sweep
 from wordprior.core.nonparametric.multinomial import Multinomial
@@ -17,6 +17,7 @@ Family = TypeVar("Family", Multinomial, Gaussian)
 
 _PROPOSALS = (3, 50)  # the fewest and most splits and merges to try in a sweep
 _ITEMS_FOR_PROPOSALS = 50_000
+_SETTLING_SWEEPS = 3
 _WARM_UP = 5  # sweeps before the priors are inferred: the first seating would teach them that clusters are all alike
 
 
@@ -84,11 +85,46 @@ def chain(family: Family, sampling: Sampling, random: np.random.Generator) -> It
 
 
 def fit_mixture(family: Family, sampling: Sampling, progress: Progress) -> tuple[State[Family], list[int]]:
-    """The last state, with each item then moved to its likeliest cluster, and the number of clusters by sweep."""
+    """A mode of the posterior near the chain's last state, and the number of clusters after each sweep."""
     random = np.random.default_rng(sampling.seed)
     states, trace = chain(family, sampling, random), []
     for done in range(sampling.sweeps):
         progress("Sampling the clusters", done / sampling.sweeps)
         state = next(states)
         trace.append(int(state.seating.max()) + 1)
-    return State(state.family, state.process, reseated(state, random, greedy=True)), trace
+    return settled(state, 1.0, random), trace
+
+
+def settled(state: State[Family], power: float, random: np.random.Generator) -> State[Family]:
+    """Merges clusters while that raises prior·likelihood^power, then moves items to their likeliest clusters."""
+    seating = _merged(state, power)
+    for _ in range(_SETTLING_SWEEPS):
+        process = state.process._replace(most=int(seating.max()) + 1)
+        seating = reseated(State(state.family, process, seating), random, greedy=True)
+    return State(state.family, state.process, seating)
+
+
+def _merged(state: State[Family], power: float) -> Int32s:
+    from scipy.special import gammaln
+
+    family, (concentration, discount, _), seating = state.family, state.process, state.seating.copy()
+    sums, sizes = family.sums(seating), np.bincount(seating)
+    alive, opening = np.ones(len(sizes), np.bool_), np.log(concentration + discount * (len(sizes) - 1))
+
+    def strains(cluster: int) -> Float64s:
+        """For merging with each other cluster: the log likelihood lost, over the log prior gained."""
+        size = sizes[cluster]
+        gained = gammaln(size + sizes - discount) - gammaln(size - discount) - gammaln(sizes - discount)
+        gained += gammaln(1 - discount) - opening
+        others = alive & (np.arange(len(sizes)) != cluster)
+        return np.where(others, family.merging_losses(sums, cluster) / np.maximum(gained, 1), np.inf)
+
+    pairs = np.array([strains(cluster) for cluster in range(len(sizes))])
+    while pairs.min() * power < 1:
+        kept, gone = divmod(int(pairs.argmin()), len(sizes))
+        seating[seating == gone], alive[gone] = kept, False
+        sums[..., kept] += sums[..., gone]
+        sizes[kept] += sizes[gone]
+        pairs[gone] = pairs[:, gone] = np.inf
+        pairs[kept] = pairs[:, kept] = strains(kept)
+    return by_size(seating)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -103,6 +104,26 @@ class Multinomial:
         places = (self.items.columns, seating[self.items.rows()])
         ones = np.ones(len(self.items.columns), np.float32)
         return sparse_from(coo_array((ones, places), (self.items.width, seating.max() + 1)))
+
+    def sums(self, seating: Int32s) -> Int32Matrix:
+        """What adds up when clusters merge: the dense counts, and then a row of their totals."""
+        counts = self.counts(seating).to_scipy().astype(np.int32).toarray()
+        return np.vstack((counts, counts.sum(axis=0, dtype=np.int32)))
+
+    def merging_losses(self, sums: Int32Matrix, cluster: int) -> Float64s:
+        """For each other cluster, log P(the two apart) − log P(the two merged). Only shared words tell."""
+        from scipy.special import gammaln
+
+        shared, totals, mass = sums[:-1][sums[:-1, cluster] > 0], sums[-1], self.prior * self.items.width
+        own, rising = shared[:, cluster, None], self._log_rising
+        by_word = (rising[own] + rising[shared] - rising[shared + own]).sum(axis=0)
+        apart = gammaln(mass + totals[cluster]) + gammaln(mass + totals)
+        return np.asarray(by_word + gammaln(mass) + gammaln(mass + totals[cluster] + totals) - apart)
+
+    @cached_property
+    def _log_rising(self) -> Float64s:
+        """log β(β + 1)…(β + n − 1), for each count n."""
+        return np.concatenate(([0.0], np.cumsum(np.log(self.prior + np.arange(2 * self.size)))))
 
     def with_sampled_prior(self, seating: Int32s, random: np.random.Generator) -> "Multinomial":
         """One step of a Markov chain on β's posterior, under a log-uniform prior."""
