@@ -8,10 +8,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from wordprior.core.arrays import (
     Bools,
+    Bytes,
     Float32Matrix,
     Float32s,
     Float64Matrix,
@@ -22,20 +22,22 @@ from wordprior.core.arrays import (
     offsets_of,
 )
 from wordprior.core.kernels import kernel, lean_kernel, prefetch
-from wordprior.core.sequence.features import Int64Matrix, Rows, Sheet, Weights, fill_keys, slots_for
+from wordprior.core.sequence.feature_index import index_features
+from wordprior.core.sequence.features import Int64Matrix, Rows, Sheet, Weights, add_rows
 from wordprior.core.sequence.forward_backward import Counts, Room, backward, forward
+from wordprior.core.sequence.lanes import LANES, load, root, spread, store
 from wordprior.core.sequence.trellis import Trellis, chain, unsigned
 from wordprior.core.training import Progress
 
-_DENSE_WEIGHTS = 4_000_000
 _SMALL_CORPUS = 40_000
 _LONGEST = 500
 """A longer sequence is learnt in parts."""
 _TOKENS_BETWEEN_REPORTS = 100_000
 _BEAM = 1e-4
-_NEGLIGIBLE_GRADIENT = 0.005
-_NEGLIGIBLE_WEIGHT = 0.02
-_FIRST_SQUARE = 0.1
+_NEGLIGIBLE_GRADIENT = 0.01
+_LOCAL_DROPOUT = 0.8
+"""A feature of only one stretch of the corpus is hidden this much more often, as new text will mostly lack it."""
+_FIRST_SQUARE = 1.0
 
 
 class Schedule(NamedTuple):
@@ -73,7 +75,10 @@ def fit_crf(
     """The features' weights and the edges'. `allowed` is by source and label, with the start as the first source."""
     epochs = min(schedule.most_epochs, schedule.epochs * max(1, _SMALL_CORPUS // len(examples.labels)))
     labels, random = allowed.shape[1], np.random.default_rng(seed)
-    keys, features, rows = _index(examples, templates, labels)
+    index = index_features(examples.sheet, templates, examples.labels, labels)
+    rows, features = index.rows, index.features
+    drops = 1 - (1 - schedule.dropout) * (1 - _LOCAL_DROPOUT / index.spreads)
+    thresholds = (drops * 0xFF).astype(np.uint8)[features]
     edges = np.where(allowed, 0.0, -np.inf)
     squares = (np.full_like(weights, _FIRST_SQUARE) for weights in (rows.dense, rows.values))
     learner = _Learner(rows, *squares, edges.ravel(), np.full(edges.size, _FIRST_SQUARE))
@@ -86,8 +91,8 @@ def fit_crf(
     for done in range(0, len(order), step):
         progress("Fitting weights", done / len(order))
         batch = parts[order[done : done + step]], rates[done : done + step], int(random.integers(2**62))
-        _descend(learner, features, examples.labels, head_starts, *batch, schedule, *workspace)
-    return _pruned(templates, keys, rows), edges
+        _descend(learner, features, thresholds, examples.labels, head_starts, *batch, schedule, *workspace)
+    return index.weights(templates), edges
 
 
 def _parts(sequences: Int64s) -> Int64Matrix:
@@ -95,40 +100,6 @@ def _parts(sequences: Int64s) -> Int64Matrix:
     long = np.flatnonzero(np.diff(sequences) > _LONGEST)
     cuts = np.unique(np.concatenate([sequences, *(np.arange(*sequences[at : at + 2], _LONGEST) for at in long)]))
     return np.column_stack([cuts[:-1], cuts[1:]])
-
-
-def _index(examples: Examples, templates: Int64Matrix, labels: int) -> tuple[Int64s, Int32Matrix, Rows]:
-    """The features' keys, each item's features, and rows of zeros. A rare feature gets only the labels it had."""
-    items = len(examples.labels)
-    found, by_template, count = [], np.empty((len(templates), items), np.int32), 0
-    for template in range(len(templates)):
-        keys = np.empty(items, np.int64)
-        fill_keys(examples.sheet, templates, template, 0, keys)
-        encoded = pa.array(keys).dictionary_encode()
-        by_template[template] = encoded.indices.to_numpy() + count
-        found.append((encoded.dictionary.to_numpy(), np.bincount(encoded.indices.to_numpy())))
-        count += len(encoded.dictionary)
-    keys, counts = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(-np.minimum(counts, 30_000).astype(np.int16), kind="stable")
-    numbers = np.empty(count, np.int32)
-    numbers[order] = np.arange(count)
-    features = np.ascontiguousarray(numbers[by_template].T)
-    dense = min(max(_DENSE_WEIGHTS, 10 * items) // labels, max(int((counts > 1).sum()), min(count, 20_000)))
-    item, template = np.nonzero(features >= dense)
-    pairs = np.sort((features[item, template] - dense) * np.int64(labels) + examples.labels[item])
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-    offsets = offsets_of(np.bincount(pairs // labels, minlength=count - dense))
-    sparse = offsets, (pairs % labels).astype(np.int32), np.zeros(len(pairs), np.float32)
-    return keys[order], features, Rows(np.zeros((dense, labels), np.float32), *sparse)
-
-
-def _pruned(templates: Int64Matrix, keys: Int64s, rows: Rows) -> Weights:
-    """Leaves out the features whose weights all stayed near zero."""
-    common = np.abs(rows.dense).max(axis=1) > _NEGLIGIBLE_WEIGHT
-    kept = np.abs(rows.values) > _NEGLIGIBLE_WEIGHT
-    lengths = np.diff(offsets_of(kept)[rows.offsets])
-    rows = Rows(rows.dense[common], offsets_of(lengths[lengths > 0]), rows.labels[kept], rows.values[kept])
-    return Weights(templates, slots_for(keys[np.concatenate([common, lengths > 0])]), rows)
 
 
 def workspace_for(longest: int, edges: Float64Matrix) -> tuple[Trellis, Room, Counts]:
@@ -163,44 +134,32 @@ def loss_gradient(
 
 
 @lean_kernel
-def _score(rows: Rows, features: Int32Matrix, sizes: Int64s, length: int, boost: float, scores: Float32Matrix) -> None:
-    dense, offsets, labels, values = rows
-    scale = np.float32(boost)
-    for position in range(length):
-        for index in range(sizes[position]):
-            row = features[position, index]
-            if row < len(dense):
-                for label in range(dense.shape[1]):
-                    scores[position, label] += scale * dense[unsigned(row), label]
-            else:
-                for entry in range(offsets[row - len(dense)], offsets[row - len(dense) + 1]):
-                    scores[position, labels[entry]] += scale * values[entry]
-
-
-@lean_kernel
 def _step_features(
-    learner: _Learner, features: Int32Matrix, sizes: Int64s, length: int, gradient: Float64s, rate: float
+    learner: _Learner, features: Int32Matrix, sizes: Int64s, gradient: Float64s, rate: float, slopes: Float32s
 ) -> None:
+    """weight −= rate · slope / √Σ slope². Where the model is already right, as it mostly is, there is nothing to do."""
     (dense, offsets, labels, values), dense_squares, value_squares = learner[:3]
-    count = dense.shape[1]
-    for position in range(length):
+    width, stride = dense.shape[1], spread(np.float32(-rate))
+    for position in range(len(sizes)):
         mistaken = False
-        for label in range(count):
-            slope = np.float32(gradient[position * count + label])
-            if abs(slope) > _NEGLIGIBLE_GRADIENT:
-                mistaken, step = True, np.float32(rate) * slope
-                for index in range(sizes[position]):
-                    row = unsigned(features[position, index])
-                    if row < len(dense):
-                        dense_squares[row, label] += slope * slope
-                        dense[row, label] -= step / math.sqrt(dense_squares[row, label])
+        for first in range(0, width, LANES):
+            count, steep = min(LANES, width - first), False
+            for label in range(unsigned(first), unsigned(first + count)):
+                slopes[label] = gradient[unsigned(position * width) + label]
+                steep |= abs(slopes[label]) > _NEGLIGIBLE_GRADIENT
+            mistaken, slope = mistaken | steep, load(slopes, first, count)
+            for index in range(sizes[position] if steep else 0):
+                row = features[position, index]
+                at, lanes = row * width + first, count * (row < len(dense))
+                squares = load(dense_squares, at, lanes) + slope * slope
+                store(dense_squares, at, lanes, squares)
+                store(dense, at, lanes, load(dense, at, lanes) + stride * slope / root(squares))
         for index in range(sizes[position] if mistaken else 0):
             sparse = features[position, index] - len(dense)
             if sparse >= 0:
                 for entry in range(offsets[sparse], offsets[sparse + 1]):
-                    slope = np.float32(gradient[position * count + labels[entry]])
-                    value_squares[entry] += slope * slope
-                    values[entry] -= rate * slope / math.sqrt(value_squares[entry])
+                    value_squares[entry] += slopes[labels[entry]] ** 2
+                    values[entry] -= rate * slopes[labels[entry]] / math.sqrt(value_squares[entry])
 
 
 @lean_kernel
@@ -216,6 +175,7 @@ def _step_edges(edges: Float64s, squares: Float64s, gradient: Float64s, rate: fl
 def _descend(
     learner: _Learner,
     features: Int32Matrix,
+    thresholds: Bytes,
     gold: Int32s,
     head_starts: Float32Matrix,
     parts: Int64Matrix,
@@ -228,9 +188,9 @@ def _descend(
 ) -> None:
     dense, longest = learner.rows.dense, len(trellis.choices)
     dropout, margin = schedule.dropout, schedule.margin
-    labels, threshold, unstepped = dense.shape[1], int(dropout * 65536), 0
+    labels, unstepped = dense.shape[1], 0
     kept, sizes = np.empty((longest, features.shape[1]), np.int32), np.empty(longest, np.int64)
-    scores = np.empty((longest, labels), np.float32)
+    scores, slopes = np.empty((longest, labels), np.float32), np.empty(labels, np.float32)
     for part in range(len(parts)):
         start, end = parts[part, 0], parts[part, 1]
         for position in range(end - start):
@@ -239,14 +199,15 @@ def _descend(
                 random = random * 6364136223846793005 + 1442695040888963407
                 kept[position, unsigned(size)] = row = features[unsigned(start + position), template]
                 prefetch(dense, row)
-                size += (random >> 48) & 0xFFFF >= threshold
+                size += (random >> 56) & 0xFF >= thresholds[unsigned(start + position), template]
             sizes[position] = size
             for label in range(labels):
                 scores[position, label] = head_starts[start + position, label] if len(head_starts) else 0
             scores[position, gold[start + position]] -= margin
-        _score(learner.rows, kept, sizes, end - start, 1 / (1 - dropout), scores)
+        for position in range(end - start):
+            add_rows(learner.rows, kept, position, sizes[position], 1 / (1 - dropout), scores, position)
         if loss_gradient(scores, gold[start:end], _BEAM, trellis, room, gradient):
-            _step_features(learner, kept, sizes, end - start, gradient.choices, rates[part])
+            _step_features(learner, kept, sizes[: end - start], gradient.choices, rates[part], slopes)
         unstepped += end - start
         if schedule.learns_edges and unstepped >= labels:  # so that a token pays for one row of the edges
             _step_edges(learner.edges, learner.edge_squares, gradient.edges, rates[part], trellis.edges)

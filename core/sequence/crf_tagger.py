@@ -19,17 +19,22 @@ from wordprior.core.sequence.viterbi import exact_margin
 from wordprior.core.text.strings import Strings
 from wordprior.core.training import Progress
 
-SCHEDULE = Schedule(epochs=10, most_epochs=50, rate=0.15, dropout=0.3, margin=2.0)
+SCHEDULE = Schedule(epochs=10, most_epochs=50, rate=0.15, dropout=0.25, margin=3.0)
 TEMPLATES: list[Template] = [
     *of.OWN_TEMPLATES,
     ((of.WORD, 0),),
-    *(((of.LOWER, offset),) for offset in (-2, -1, 0, 1, 2)),
+    *(((of.LOWER, offset),) for offset in range(-3, 4)),
     *(((attribute, offset),) for attribute in (of.SUFFIX_3, of.FOLDED_TAGS) for offset in (-1, 1)),
-    ((of.LOWER, -1), (of.LOWER, 0)),
-    ((of.LOWER, 0), (of.LOWER, 1)),
-    ((of.SHAPE, -1), (of.SHAPE, 0)),
-    ((of.SHAPE, 0), (of.SHAPE, 1)),
-    ((of.SHAPE, -1), (of.SHAPE, 0), (of.SHAPE, 1)),
+    *(((of.LIKELIEST, offset),) for offset in (-1, 0, 1)),
+    *(((of.FOLDED_TAGS, offset), (of.CAPITALIZED, offset)) for offset in (-2, 2)),
+    *(((of.LOWER, offset), (of.LOWER, offset + 1)) for offset in (-2, -1, 0, 1)),
+    *(((of.SHAPE, offset - 1), (of.SHAPE, offset), (of.SHAPE, offset + 1)) for offset in (-1, 0, 1)),
+    ((of.LOWER, -1), (of.LOWER, 1)),
+    ((of.LOWER, -1), (of.SHAPE, 0)),
+    ((of.SHAPE, 0), (of.LOWER, 1)),
+    ((of.LOWER, 0), (of.FOLDED_LIKELIEST, 2)),
+    ((of.SUFFIX_2, -1), (of.SUFFIX_2, 0)),
+    ((of.SUFFIX_2, 0), (of.SUFFIX_2, 1)),
     ((of.LOWER, 0), (of.FOLDED_LIKELIEST, 1)),
     ((of.LOWER, 0), (of.FOLDED_LIKELIEST, -1)),
     ((of.FOLDED_LIKELIEST, 1), (of.FOLDED_LIKELIEST, 2)),

@@ -9,6 +9,7 @@ from wordprior.core.arrays import (
     Float32Matrix,
     Float32s,
     Float64Matrix,
+    Int32Matrix,
     Int32s,
     Int64s,
     require,
@@ -16,7 +17,8 @@ from wordprior.core.arrays import (
     require_offsets,
 )
 from wordprior.core.bundle import stored
-from wordprior.core.kernels import inlined, lean_kernel, prefetch
+from wordprior.core.kernels import inlined, lean_inlined, lean_kernel, prefetch
+from wordprior.core.sequence.lanes import LANES, load, spread, store
 from wordprior.core.sequence.trellis import unsigned
 
 Int64Matrix = Annotated[Int64s, 2]
@@ -24,7 +26,7 @@ Template = tuple[tuple[int, int], ...]
 """Up to three pairs of an attribute and an offset."""
 
 REACH = 3
-_BLOCK = 256
+_BLOCK = 128
 _VACANT = -1
 _ID_BITS = 0xFFFFFFFF
 
@@ -90,6 +92,12 @@ class Rows(NamedTuple):
     values: Float32s
 
 
+class _Block(NamedTuple):
+    keys: Int64s
+    features: Int32Matrix
+    sizes: Int64s
+
+
 @stored("feature-weights")
 class Weights(NamedTuple):
     templates: Int64Matrix
@@ -99,8 +107,22 @@ class Weights(NamedTuple):
 
     def scores(self, sheet: Sheet) -> Float32Matrix:
         """The sum of the weights of each item's features, by label."""
-        scores = np.zeros((len(sheet.places), self.rows.dense.shape[1]), np.float32)
-        _add_weights(sheet, self.templates, self.slots, self.rows, np.empty(_BLOCK, np.int64), scores)
+        columns, own = sheet.attributes.shape[1], ~self.templates[:, 1::2].any(axis=1)
+        if len(sheet.places) < max(2 * columns, _BLOCK):
+            return self._added(sheet, np.arange(len(own)), self._zeros(len(sheet.places)))
+        # What depends on an item alone is summed once for all that share its column.
+        alone = Sheet(sheet.attributes, np.arange(columns, dtype=np.int32), np.arange(columns))
+        shared = self._added(alone, np.flatnonzero(own), self._zeros(columns))
+        return self._added(sheet, np.flatnonzero(~own), shared.take(sheet.columns[sheet.places], axis=0))
+
+    def _zeros(self, items: int) -> Float32Matrix:
+        return np.zeros((items, self.rows.dense.shape[1]), np.float32)
+
+    def _added(self, sheet: Sheet, chosen: Int64s, scores: Float32Matrix) -> Float32Matrix:
+        block = _Block(
+            np.empty(_BLOCK, np.int64), np.empty((_BLOCK, len(chosen)), np.int32), np.empty(_BLOCK, np.int64)
+        )
+        _add_weights(sheet, self.templates, chosen, self.slots, self.rows, block, scores)
         return scores
 
     def require_fit(self, attributes: int, labels: int) -> None:
@@ -143,32 +165,56 @@ def slots_for(keys: Int64s) -> Int64s:
     return slots
 
 
+@lean_inlined
+def add_rows(
+    rows: Rows, features: Int32Matrix, item: int, size: int, scale: float, scores: Float32Matrix, at: int
+) -> None:
+    """Adds the scaled weights of `features[item, :size]` to `scores[at]`."""
+    dense, offsets, labels, values = rows
+    width, sparse = dense.shape[1], False
+    for label in range(0, width, LANES):
+        sums = spread(np.float32(0))
+        for index in range(size):
+            row = features[unsigned(item), index]
+            sparse |= row >= len(dense)
+            sums += load(dense, row * width + label, (width - label) * (row < len(dense)))
+        place = at * width + label
+        store(scores, place, width - label, load(scores, place, width - label) + spread(np.float32(scale)) * sums)
+    for index in range(size if sparse else 0):
+        row = features[unsigned(item), index] - len(dense)
+        if row >= 0:
+            for entry in range(offsets[row], offsets[row + 1]):
+                scores[at, labels[entry]] += scale * values[entry]
+
+
 @lean_kernel
 def _add_weights(
-    sheet: Sheet, templates: Int64Matrix, slots: Int64s, rows: Rows, block: Int64s, scores: Float32Matrix
+    sheet: Sheet,
+    templates: Int64Matrix,
+    chosen: Int64s,
+    slots: Int64s,
+    rows: Rows,
+    block: _Block,
+    scores: Float32Matrix,
 ) -> None:
     """A block of items and one template at a time, so that all their slots and rows are on their way at once."""
-    dense, offsets, labels, values = rows
-    mask = len(slots) - 1
-    for first in range(0, len(scores), len(block)):
-        keys = block[: len(scores) - first]
-        for template in range(len(templates)):
+    mask, features, sizes = len(slots) - 1, block.features, block.sizes
+    for first in range(0, len(scores), len(sizes)):
+        keys = block.keys[: len(scores) - first]
+        for item in range(len(keys)):
+            sizes[item] = 0
+        for template in chosen:
             fill_keys(sheet, templates, template, first, keys)
             for item in range(len(keys)):
                 prefetch(slots, keys[item] & mask)
             for item in range(len(keys)):
                 slot = keys[item] & mask
                 found = slots[unsigned(slot)]
-                while found != _VACANT and (found ^ keys[item]) & ~_ID_BITS:
+                while min(found + 1 & _ID_BITS, (found ^ keys[item]) >> 32 & _ID_BITS):  # taken, and by another
                     slot = (slot + 1) & mask
                     found = slots[unsigned(slot)]
-                keys[item] = _VACANT if found == _VACANT else found & _ID_BITS
-                prefetch(dense, keys[item])
-            for item in range(len(keys)):
-                row, target = keys[item], unsigned(first + item)
-                if row >= len(dense):
-                    for entry in range(offsets[row - len(dense)], offsets[row - len(dense) + 1]):
-                        scores[target, labels[entry]] += values[entry]
-                elif row != _VACANT:
-                    for label in range(dense.shape[1]):
-                        scores[target, label] += dense[unsigned(row), label]
+                features[item, unsigned(sizes[item])] = found & _ID_BITS
+                sizes[item] += found != _VACANT
+                prefetch(rows.dense, found & _ID_BITS if found != _VACANT else 0)
+        for item in range(len(keys)):
+            add_rows(rows, features, item, sizes[item], 1.0, scores, first + item)

@@ -8,6 +8,7 @@ import numpy as np
 from wordprior.core.arrays import Float64s, Int64s
 from wordprior.core.kernels import lean_kernel
 from wordprior.core.parallel import in_parallel
+from wordprior.core.sequence.lanes import LANES, load, spread, store, summed
 from wordprior.core.sequence.log_space import sum_in_logs
 from wordprior.core.sequence.trellis import Trellis, choice_offsets, extent_of, unsigned
 
@@ -44,19 +45,19 @@ def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> 
     for position in range(start, end):
         groups, choices = trellis.groups[position], unsigned(trellis.choices[position])
         here = before + width if len(scales) else len(alphas) // 2 - before
-        edge_at, node_at = unsigned(trellis.edge_at[position]), unsigned(trellis.node_at[position])
+        edge_at, node_at = trellis.edge_at[position], unsigned(trellis.node_at[position])
+        count = np.int64(choices)
         total, faint, alive = 0.0, 0, 0
         for group in range(groups):
             target = unsigned(here) + unsigned(group) * choices
-            for choice in range(choices):
-                alphas[target + choice] = 0.0
-            source = group
-            while source < width:
-                alpha, row = alphas[unsigned(before + source)], edge_at + unsigned(source) * choices
-                if alpha > 0:
-                    for choice in range(choices):
-                        alphas[target + choice] += alpha * edges[row + choice]
-                source += groups
+            for choice in range(0, count, LANES):
+                sums, source = spread(0.0), group
+                while source < width:
+                    alpha = alphas[unsigned(before + source)]
+                    if alpha > 0 or count <= LANES:
+                        sums += spread(alpha) * load(edges, edge_at + source * count + choice, count - choice)
+                    source += groups
+                store(alphas, here + group * count + choice, count - choice, sums)
             for choice in range(choices):
                 reached, weight = alphas[target + choice], nodes[node_at + choice]
                 faint += (reached > 0) & (reached < _FAINT) & (weight > 0)
@@ -93,7 +94,8 @@ def backward(trellis: Trellis, start: int, end: int, room: Room, counts: Counts)
         groups, choices = trellis.groups[position], unsigned(trellis.choices[position])
         here -= groups * trellis.choices[position]
         width = trellis.groups[position - 1] * trellis.choices[position - 1] if position > start else 1
-        edge_at, node_at = unsigned(trellis.edge_at[position]), unsigned(trellis.node_at[position])
+        edge_at, node_at = trellis.edge_at[position], unsigned(trellis.node_at[position])
+        count = np.int64(choices)
         count_at, scale = unsigned(counts.choice_at[position]), scales[position - start]
         for group in range(groups):
             target = unsigned(group) * choices
@@ -103,17 +105,16 @@ def backward(trellis: Trellis, start: int, end: int, room: Room, counts: Counts)
                 ahead[target + choice] = beta * nodes[node_at + choice] * scale
         group = 0
         for source in range(width):
-            alpha, beta = alphas[unsigned(here - width + source)], 0.0
-            target, row = unsigned(group) * choices, edge_at + unsigned(source) * choices
-            if alpha > 0 and len(edge_counts):
-                for choice in range(choices):
-                    onward = edges[row + choice] * ahead[target + choice]
-                    edge_counts[row + choice] += alpha * onward
-                    beta += onward
-            elif alpha > 0:
-                for choice in range(choices):
-                    beta += edges[row + choice] * ahead[target + choice]
-            betas[source] = beta
+            alpha, sums = alphas[unsigned(here - width + source)], spread(0.0)
+            betas[source], row = 0.0, edge_at + source * count
+            if alpha > 0:
+                for choice in range(0, count, LANES):
+                    at, rest = row + choice, count - choice
+                    onward = load(edges, at, rest) * load(ahead, group * count + choice, rest)
+                    sums += onward
+                    if len(edge_counts):
+                        store(edge_counts, at, rest, load(edge_counts, at, rest) + spread(alpha) * onward)
+                betas[source] = summed(sums)
             group = group + 1 if group + 1 < groups else 0
 
 

@@ -12,7 +12,7 @@ from wordprior.core.sequence.tagset import TagSet
 from wordprior.core.training import Progress
 
 _RARE = 10
-_GUESSER = Schedule(epochs=4, most_epochs=20, rate=0.1, dropout=0.2, learns_edges=False)
+_GUESSER = Schedule(epochs=4, most_epochs=20, rate=0.15, dropout=0.2, learns_edges=False)
 _MOST_FAMILIES = 150
 _LEAST_FAMILY_COUNT = 40
 _MOST_SPARE_STATES = 1_000

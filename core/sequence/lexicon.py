@@ -1,23 +1,26 @@
 """What a tagger knows of a word by itself: how it is spelt, and which tags it had in training."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from wordprior.core.arrays import Bytes, Int32s, Int64s, require
+from wordprior.core.arrays import Bytes, Int32Matrix, Int32s, Int64s, offsets_of, require
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import lean_kernel
 from wordprior.core.sequence.features import Int64Matrix, Sheet, Template, mix, sheet_of
 from wordprior.core.sequence.tagged import Tagged
 from wordprior.core.text.strings import Strings
 from wordprior.core.text.unicode import CAPITAL, MARK, SYMBOL, character_classes, decode, is_continuation, lowercased
-from wordprior.core.text.vocabulary import Interner, Vocabulary, look_up, vocabulary_of
+from wordprior.core.text.vocabulary import Interner, Vocabulary, find, look_up, vocabulary_of
 
-# The attributes. Those of the tags come from the word as it is written, then from it in any letter case.
-TAGS, LIKELIEST, FOLDED_TAGS, FOLDED_LIKELIEST, WORD, LOWER, SHAPE, LENGTH, CAPITALIZED = range(9)
+# The attributes. Those of the tags come from the word as it is written, from it in any letter case, and from the
+# longest known words that it begins and ends with: `blog` in `blogs`, and `Haus` in `Baumhaus`.
+TAGS, LIKELIEST, FOLDED_TAGS, FOLDED_LIKELIEST, STEM_TAGS, ROOT_TAGS = range(6)
+WORD, LOWER, SHAPE, LENGTH, CAPITALIZED, ENDING, BEGINNING = range(6, 13)
 _AFFIXES = 5
-PREFIX_1, PREFIX_2, PREFIX_3, PREFIX_4, PREFIX_5 = range(9, 9 + _AFFIXES)
-SUFFIX_1, SUFFIX_2, SUFFIX_3, SUFFIX_4, SUFFIX_5 = range(9 + _AFFIXES, 9 + 2 * _AFFIXES)
+PREFIX_1, PREFIX_2, PREFIX_3, PREFIX_4, PREFIX_5 = range(13, 13 + _AFFIXES)
+SUFFIX_1, SUFFIX_2, SUFFIX_3, SUFFIX_4, SUFFIX_5 = range(13 + _AFFIXES, 13 + 2 * _AFFIXES)
 ATTRIBUTES = SUFFIX_5 + 1
 
 OWN_TEMPLATES: list[Template] = [
@@ -25,11 +28,19 @@ OWN_TEMPLATES: list[Template] = [
     ((FOLDED_TAGS, 0), (CAPITALIZED, 0)),
     ((SUFFIX_2, 0), (CAPITALIZED, 0)),
     ((SHAPE, 0), (LENGTH, 0)),
+    ((STEM_TAGS, 0), (ENDING, 0)),
+    ((STEM_TAGS, 0), (CAPITALIZED, 0)),
+    ((ROOT_TAGS, 0), (BEGINNING, 0)),
+    ((ROOT_TAGS, 0), (CAPITALIZED, 0)),
 ]
 """The features of a word by itself that it can share with words never seen."""
 
-FOLDS = 10
+_FOLDS = 40
+_GRADES = (0.45, 0.6, 0.75, 0.9, 0.97)
 _BEYOND = -1
+_SHORTEST_RELATIVE = 3
+"""In bytes: three Latin letters, or one Chinese character."""
+_LONGEST_AFFIX = 12
 _LEAST_SHARE = 0.05
 
 
@@ -38,10 +49,10 @@ class Lexicon(NamedTuple):
     forms: Vocabulary
     """The words of the training data, and the same in lower case."""
     classes: Int64Matrix
-    """The attributes before WORD, by form. The last column is for unknown ones, and is zero."""
+    """The attributes before STEM_TAGS, by form. The last column is for unknown ones, and is zero."""
 
     def check(self) -> None:
-        require(self.classes.shape == (WORD, self.forms.size + 1), "the lexicon's shape")
+        require(self.classes.shape == (STEM_TAGS, self.forms.size + 1), "the lexicon's shape")
 
     def ids(self, words: Strings) -> Int32s:
         return look_up(self.forms, words.data, words.offsets[:-1], words.offsets[1:])
@@ -49,15 +60,20 @@ class Lexicon(NamedTuple):
     def describe(self, words: Strings) -> tuple[Int64Matrix, Int32s, Int32s]:
         """The words' attributes, and their ids as they are written and in lower case."""
         lower = lowercased(words)
-        attributes, written, folded = _spellings(words, lower), self.ids(words), self.ids(lower)
+        (attributes, relatives), written, folded = (
+            _spellings(words, lower, self.forms),
+            self.ids(words),
+            self.ids(lower),
+        )
+        attributes[STEM_TAGS:WORD, :-1] = self.classes[FOLDED_LIKELIEST].take(relatives)
         attributes[:FOLDED_TAGS, :-1] = self.classes[:FOLDED_TAGS].take(written, axis=1)
-        attributes[FOLDED_TAGS:WORD, :-1] = self.classes[FOLDED_TAGS:].take(folded, axis=1)
+        attributes[FOLDED_TAGS:STEM_TAGS, :-1] = self.classes[FOLDED_TAGS:].take(folded, axis=1)
         return attributes, written, folded
 
 
-def folds_of(sentences: Int64s) -> Int64s:
+def folds_of(sentences: Int64s, folds: int) -> Int64s:
     """Each sentence's fold. Folds are contiguous, since the words of one document repeat."""
-    return sentences[:-1] * FOLDS // sentences[-1]
+    return sentences[:-1] * folds // sentences[-1]
 
 
 def learn_lexicon(tagged: Tagged, tags: int) -> tuple[Lexicon, Sheet]:
@@ -67,41 +83,75 @@ def learn_lexicon(tagged: Tagged, tags: int) -> tuple[Lexicon, Sheet]:
     """
     interner, lower = Interner(), lowercased(tagged.words)
     written, folded = (interner.add(data, offsets[:-1], offsets[1:]) for data, offsets in (tagged.words, lower))
-    folds = np.repeat(folds_of(tagged.sentences), np.diff(tagged.sentences))
+    folds = np.repeat(folds_of(tagged.sentences, _FOLDS), np.diff(tagged.sentences))
     cells, columns = np.unique(folds * tagged.words.size + tagged.tokens, return_inverse=True)
-    cell_folds, cell_words = np.divmod(cells, tagged.words.size)
-    attributes = _spellings(tagged.words, lower).take(np.append(cell_words, -1), axis=1)
-    classes = np.zeros((WORD, interner.count + 1), np.int64)
+    cell_words, bounds = cells % tagged.words.size, folds.searchsorted(np.arange(_FOLDS + 1))
+    vocabulary = vocabulary_of(interner.words())
+    spellings, relatives = _spellings(tagged.words, lower, vocabulary)
+    attributes = spellings.take(np.append(cell_words, -1), axis=1)
+    classes = np.zeros((STEM_TAGS, interner.count + 1), np.int64)
     for row, forms in ((TAGS, written), (FOLDED_TAGS, folded)):
         pairs, pair_of = np.unique(forms[tagged.tokens] * np.int64(tags) + tagged.tags, return_inverse=True)
-        counts = np.bincount(pair_of)
-        classes[row : row + 2] = _classes(pairs, counts, tags, interner.count + 1)
-        for fold in range(FOLDS):
-            others = counts - np.bincount(pair_of[folds == fold], minlength=len(pairs))
-            inside = np.flatnonzero(cell_folds == fold)
-            seen = _classes(pairs, others, tags, interner.count)
-            attributes[row : row + 2, inside] = seen[:, forms[cell_words[inside]]]
-    lexicon = Lexicon(vocabulary_of(interner.words()), classes)
-    return lexicon, sheet_of(attributes, columns.astype(np.int32), tagged.sentences)
+        offsets, counts = offsets_of(np.bincount(pairs // tags, minlength=interner.count)), np.bincount(pair_of)
+        tally, grading = (offsets, pairs % tags), row == TAGS
+        _classify(*tally, counts, np.arange(interner.count, dtype=np.int32), grading, classes[row], classes[row + 1])
+        for start, end in pairwise(np.unique(bounds)):
+            others = counts - np.bincount(pair_of[start:end], minlength=len(pairs))
+            inside = slice(columns[start:end].min(), columns[start:end].max() + 1)
+            words, unwanted = cell_words[inside], np.empty_like(cell_words[inside])
+            _classify(*tally, others, forms[words], grading, attributes[row, inside], attributes[row + 1, inside])
+            for attribute, relative in zip(
+                (STEM_TAGS, ROOT_TAGS), relatives if row == FOLDED_TAGS else (), strict=False
+            ):
+                _classify(*tally, others, relative[words], grading, unwanted, attributes[attribute, inside])
+    return Lexicon(vocabulary, classes), sheet_of(attributes, columns.astype(np.int32), tagged.sentences)
 
 
-def _classes(pairs: Int64s, counts: Int64s, tags: int, forms: int) -> Int64Matrix:
-    """For each form, a hash of the set of its usual tags, and its likeliest tag plus 1. Both are 0 if it has none."""
-    form, tag = np.divmod(pairs[counts > 0], tags)
-    counts, classes = counts[counts > 0], np.zeros((2, forms), np.int64)
-    np.maximum.at(classes[1], form, counts * (tags + 1) + tag + 1)
-    usual = counts >= _LEAST_SHARE * (classes[1, form] // (tags + 1))
-    codes = (tag[usual] + 1) * 0x2545F4914F6CDD1D
-    np.add.at(classes[0], form[usual], codes * (codes >> 31))
-    classes[1] %= tags + 1
-    return classes
+@lean_kernel
+def _classify(
+    offsets: Int64s, tags: Int64s, counts: Int64s, forms: Int32s, grading: bool, usual: Int64s, likeliest: Int64s
+) -> None:
+    """Hashes of each form's usual tags, and of its likeliest tag with a grade of how sure that is; 0 if it has none."""
+    for at in range(len(forms)):
+        entries = range(offsets[forms[at]], offsets[forms[at] + 1])  # empty for −1
+        usual[at], likeliest[at], most, total = 0, 0, 0, 0
+        for entry in entries:
+            total += counts[entry]
+            if counts[entry] > most:
+                most, likeliest[at] = counts[entry], tags[entry] + 1
+        for entry in entries:
+            if counts[entry] > _LEAST_SHARE * most:
+                usual[at] = mix(usual[at], tags[entry] + 1)
+        for grade in _GRADES:
+            if grading and most >= grade * (total + 1):
+                likeliest[at] = mix(likeliest[at], 0)
 
 
-def _spellings(words: Strings, lower: Strings) -> Int64Matrix:
-    attributes = np.empty((ATTRIBUTES, words.size + 1), np.int64)
+def _spellings(words: Strings, lower: Strings, forms: Vocabulary) -> tuple[Int64Matrix, Int32Matrix]:
+    """The attributes from WORD on, and the forms that are the words' stems and roots, or −1."""
+    attributes, relatives = np.zeros((ATTRIBUTES, words.size + 1), np.int64), np.full((2, words.size), -1, np.int32)
     attributes[:, -1] = _BEYOND
     _spell(words, lower, character_classes(), attributes)
-    return attributes
+    _find_relatives(lower, forms, relatives, attributes)
+    return attributes, relatives
+
+
+@lean_kernel
+def _find_relatives(lower: Strings, forms: Vocabulary, relatives: Int32Matrix, attributes: Int64Matrix) -> None:
+    """Takes letters off each end until a known word is left. ENDING and BEGINNING are what was taken."""
+    data, offsets = lower
+    for word in range(len(offsets) - 1):
+        start, end = offsets[word], offsets[word + 1]
+        for side in range(2):
+            affix = 0
+            for taken in range(1, min(_LONGEST_AFFIX, end - start - _SHORTEST_RELATIVE) + 1):
+                cut = start + taken if side else end - taken
+                affix = mix(affix, np.int64(data[cut - side]))
+                if not is_continuation(data[cut]):
+                    relatives[side, word] = find(forms, data, cut if side else start, end if side else cut)
+                    if relatives[side, word] >= 0:
+                        attributes[ENDING + side, word] = affix
+                        break
 
 
 @lean_kernel

@@ -10,7 +10,7 @@ import regex
 
 from wordprior.core.sequence.crf import Examples, Schedule, fit_crf
 from wordprior.core.sequence.features import packed, sheet_of
-from wordprior.core.sequence.lexicon import FOLDS, folds_of
+from wordprior.core.sequence.lexicon import folds_of
 from wordprior.core.sequence.splitter import ANY_ORDER, TEMPLATES, Splitter, characters_of
 from wordprior.core.sequence.tagged import Sentence, Tagged, distinct, flattened
 from wordprior.core.text.strings import strings_from
@@ -20,8 +20,9 @@ from wordprior.core.training import Progress
 
 Chunk = tuple[str, ...]
 
-_MOST_TOKENS = 300_000
-_SCHEDULE = Schedule(epochs=5, most_epochs=25, rate=0.3, dropout=0.15)
+_FOLDS = 10
+_MOST_TOKENS = 250_000
+_SCHEDULE = Schedule(epochs=4, most_epochs=25, rate=0.3, dropout=0.15)
 _LEANS_LEFT = regex.compile(r"(?:[\p{Pe}\p{Pf}\p{Terminal_Punctuation}%…]+|-|(?:[nN]?['’])\p{L}{1,3})")
 _LEANS_RIGHT = regex.compile(r"(?:[\p{Ps}\p{Pi}¿¡-]|\p{L}{1,6}['’])")
 _WIDE = regex.compile(r"[\u3000-\u303f\uff00-\uffef]")
@@ -31,8 +32,8 @@ def learn_splitter(sentences: list[Sentence], tagged: Tagged, seed: int, progres
     """As in the tagger, each fold sees only the words of the others."""
     progress("Learning to split text", 0)
     lower, folded = distinct(lowercased(tagged.words))
-    words, folds = vocabulary_of(lower), folds_of(tagged.sentences)
-    occurs = np.zeros((FOLDS, words.size), np.bool_)
+    words, folds = vocabulary_of(lower), folds_of(tagged.sentences, _FOLDS)
+    occurs = np.zeros((_FOLDS, words.size), np.bool_)
     occurs[np.repeat(folds, np.diff(tagged.sentences)), folded[tagged.tokens]] = True
     by_fold = _examples(sentences, folds.tolist(), len(tagged.tokens) // _MOST_TOKENS + 1)
     described, labels = [], []
@@ -52,13 +53,15 @@ def learn_splitter(sentences: list[Sentence], tagged: Tagged, seed: int, progres
 def _examples(sentences: list[Sentence], folds: list[int], stride: int) -> list[list[Chunk]]:
     """The chunks by the fold in which they first occur. One that is common is repeated, but only a few times."""
     has_raw_text = any(sentence.text != " ".join(sentence.tokens) for sentence in sentences)
-    counts: list[Counter[Chunk]] = [Counter() for _ in range(FOLDS)]
+    counts: Counter[Chunk] = Counter()
+    seen_by = [0] * (_FOLDS + 1)
     for sentence, fold in zip(sentences[::stride], folds[::stride], strict=True):
         tokens, spaced = " ".join(sentence.tokens).split(), sentence.text.split()
         aligned = has_raw_text and "".join(tokens) == "".join(spaced)
-        counts[fold].update(_as_written(tokens, spaced) if aligned else _as_likely(tokens))
-    totals = sum(counts, Counter())
-    by_fold = [[chunk for chunk in fold for _ in range(totals.pop(chunk, 0).bit_length())] for fold in counts]
+        counts.update(_as_written(tokens, spaced) if aligned else _as_likely(tokens))
+        seen_by[fold + 1] = len(counts)
+    tallies, bounds = list(counts.items()), pairwise(accumulate(seen_by, max))
+    by_fold = [[chunk for chunk, count in tallies[low:high] for _ in range(count.bit_length())] for low, high in bounds]
     by_fold[0].append(("a",))  # so that there is an example even if every token is blank
     return by_fold
 

@@ -7,7 +7,11 @@ import numpy as np
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s
 from wordprior.core.kernels import inlined, kernel, lean_kernel
 from wordprior.core.parallel import in_parallel
+from wordprior.core.sequence.lanes import LANES, larger, load, spread, store
 from wordprior.core.sequence.trellis import Trellis, extent_of, unsigned
+
+_WORTH_PRUNING = 100
+"""In a narrower layer, a mispredicted branch costs more than the edges it skips."""
 
 
 class Paths(NamedTuple):
@@ -18,7 +22,7 @@ class Paths(NamedTuple):
 
 
 def best_paths(trellis: Trellis, k: int = 1, margin: float = np.inf) -> Paths:
-    """The k best paths of each sequence. A node that trails its layer's best by over `margin` is not extended."""
+    """The k best paths of each sequence. A node that trails its layer's best by over `margin` may be ignored."""
     paths = Paths(np.zeros((k, len(trellis.choices)), np.int32), np.full((len(trellis.sequences) - 1, k), -np.inf))
 
     def decode(share: tuple[int, int]) -> None:
@@ -39,29 +43,25 @@ def exact_margin(transitions: Float64Matrix) -> float:
 def _fill(trellis: Trellis, start: int, end: int, margin: float, best: Float64s, layers: Int64s) -> None:
     """best(node) = node weight + max over sources of best(source) + edge weight. Layer 0 is the origin."""
     nodes, edges = trellis.nodes, trellis.edges
-    best[0], layers[0], layers[1], leader = 0.0, 0, 1, 0.0
+    best[0], layers[0], layers[1] = 0.0, 0, 1
     for position in range(start, end):
-        groups, choices = trellis.groups[position], unsigned(trellis.choices[position])
+        groups, choices = np.int64(trellis.groups[position]), np.int64(trellis.choices[position])
         before, here = layers[position - start], layers[position - start + 1]
-        layers[position - start + 2] = here + groups * trellis.choices[position]
-        edge_at, node_at = unsigned(trellis.edge_at[position]), unsigned(trellis.node_at[position])
-        floor, leader = leader - margin, -np.inf
+        layers[position - start + 2] = here + groups * choices
+        edge_at, node_at, floor = trellis.edge_at[position], trellis.node_at[position], -np.inf
+        if here - before > _WORTH_PRUNING:
+            for node in range(before, here):
+                floor = max(floor, best[unsigned(node)] - margin)
         for group in range(groups):
-            target = unsigned(here) + unsigned(group) * choices
-            for choice in range(choices):
-                best[target + choice] = -np.inf
-            source = group
-            while source < here - before:
-                score, row = best[unsigned(before + source)], edge_at + unsigned(source) * choices
-                if score > floor:
-                    for choice in range(choices):
-                        offered, held = score + edges[row + choice], best[target + choice]
-                        best[target + choice] = offered if offered > held else held
-                source += groups
-            for choice in range(choices):
-                score = best[target + choice] + nodes[node_at + choice]
-                best[target + choice] = score
-                leader = score if score > leader else leader
+            for choice in range(0, choices, LANES):
+                highest, source, count = spread(-np.inf), group, choices - choice
+                while source < here - before:
+                    score = best[unsigned(before + source)]
+                    if score >= floor:
+                        weights = load(edges, edge_at + source * choices + choice, count)
+                        highest = larger(spread(score) + weights, highest)
+                    source += groups
+                store(best, here + group * choices + choice, count, highest + load(nodes, node_at + choice, count))
 
 
 @inlined

@@ -1,0 +1,124 @@
+"""LANES floats that a kernel holds in vector registers, and works on at once with `+`, `*` and `/`.
+
+A row of a few dozen states or tags is too short for the compiler's own vectorizer, whose loops spend longer setting up
+than working, and keep running sums in memory. These functions can only be called from kernels.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+LANES = 32
+
+Lanes = Any
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(numba.types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+def _model(manager: Any, lanes: _LanesType) -> Any:
+    return models.PrimitiveModel(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+
+
+register_model(_LanesType)(_model)
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INDEX(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(_INDEX, LANES)(None))
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: object) -> Any:
+    shape = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), arguments, **options)
+
+
+def _access(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[str, Any, Any, Any]:
+    """For (array, at, count): LLVM's name for the types, and the address, its alignment and the mask of the lanes."""
+    array = signature.args[0]
+    at, count = (context.cast(builder, arguments[place], signature.args[place], numba.int64) for place in (1, 2))
+    address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [at])
+    numbers = ir.VectorType(_INDEX, LANES)(list(range(LANES)))
+    mask = builder.icmp_signed("<", numbers, _repeat(builder, builder.trunc(count, _INDEX)))
+    return f"v{LANES}f{array.dtype.bitwidth}.p0", address, _INDEX(array.dtype.bitwidth // 8), mask
+
+
+def _load(_: Any, array: Any, at: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        types, *place = _access(context, builder, signature, arguments)
+        vector = context.get_value_type(signature.return_type)
+        return _call(builder, f"llvm.masked.load.{types}", vector, *place, vector(None))
+
+    return (_LanesType(array.dtype)(array, at, count), generate) if array.layout == "C" else None
+
+
+def _store(_: Any, array: Any, at: Any, count: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        types, *place = _access(context, builder, signature, arguments)
+        _call(builder, f"llvm.masked.store.{types}", ir.VoidType(), arguments[3], *place)
+        return context.get_dummy_value()
+
+    return (numba.void(array, at, count, _LanesType(array.dtype)), generate) if array.layout == "C" else None
+
+
+def _spread(_: Any, value: Any) -> Any:
+    return _LanesType(value)(value), lambda context, builder, signature, arguments: _repeat(builder, arguments[0])
+
+
+def _larger(_: Any, one: Any, other: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return one(one, other), generate
+
+
+def _summed(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        number, name = arguments[0].type.element, f"llvm.vector.reduce.fadd.v{LANES}f{lanes.dtype.bitwidth}"
+        return _call(builder, name, number, number(-0.0), arguments[0], fastmath=("reassoc",))
+
+    return lanes.dtype(lanes), generate
+
+
+def _root(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, f"llvm.sqrt.v{LANES}f{lanes.dtype.bitwidth}", arguments[0].type, arguments[0])
+
+    return lanes(lanes), generate
+
+
+def _define(operation: Any, instruction: str) -> None:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=("contract",))
+
+    type_callable(operation)(lambda _: lambda one, other: one if isinstance(one, _LanesType) and one == other else None)
+    lower_builtin(operation, _LanesType, _LanesType)(generate)
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
+
+load: Callable[[NDArray[Any], Any, Any], Lanes] = intrinsic(_load)
+"""`array.flat[at:at + count]`, cut to LANES or filled up with zeros."""
+store: Callable[[NDArray[Any], Any, Any, Lanes], None] = intrinsic(_store)
+"""Writes the first `count` lanes to `array.flat[at:]`."""
+spread: Callable[[Any], Lanes] = intrinsic(_spread)
+"""One float in every lane."""
+larger: Callable[[Lanes, Lanes], Lanes] = intrinsic(_larger)
+"""The maximum, lane by lane."""
+root: Callable[[Lanes], Lanes] = intrinsic(_root)
+"""The square root, lane by lane."""
+summed: Callable[[Lanes], float] = intrinsic(_summed)
+"""The sum of the lanes."""
