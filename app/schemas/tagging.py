@@ -27,7 +27,7 @@ class CrfTaggerOptions(TaggerOptions):
 
     kind: Literal["crf-tagger"]
     epochs: Annotated[int, Field(ge=1, le=1000)] | None = None
-    """Passes over the corpus. By default 10, and up to 50 for a small corpus."""
+    """Passes over the corpus. By default 12, and up to 48 for a small corpus."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = SCHEDULE.dropout
     """The share of features hidden at each step of training. More guards against learning the corpus by heart."""
 

@@ -33,7 +33,8 @@ _SMALL_CORPUS = 40_000
 _LONGEST = 500
 """A longer sequence is learnt in parts."""
 _TOKENS_BETWEEN_REPORTS = 100_000
-_BEAM = 1e-4
+_BEAM = 2e-3
+"""With many labels, those this far behind at a position are not followed further."""
 _NEGLIGIBLE_GRADIENT = 0.01
 _LOCAL_DROPOUT = 0.8
 """A feature of only one stretch of the corpus is hidden this much more often, as new text will mostly lack it."""
@@ -80,7 +81,7 @@ def fit_crf(
     drops = 1 - (1 - schedule.dropout) * (1 - _LOCAL_DROPOUT / index.spreads)
     thresholds = (drops * 0xFF).astype(np.uint8)[features]
     edges = np.where(allowed, 0.0, -np.inf)
-    squares = (np.full_like(weights, _FIRST_SQUARE) for weights in (rows.dense, rows.values))
+    squares = np.full_like(rows.dense, _FIRST_SQUARE), np.full_like(rows.values, _FIRST_SQUARE)
     learner = _Learner(rows, *squares, edges.ravel(), np.full(edges.size, _FIRST_SQUARE))
     parts = _parts(examples.sequences)
     workspace = workspace_for(int((parts[:, 1] - parts[:, 0]).max()), edges)
@@ -98,7 +99,9 @@ def fit_crf(
 def _parts(sequences: Int64s) -> Int64Matrix:
     """The start and end of each sequence, or of its parts."""
     long = np.flatnonzero(np.diff(sequences) > _LONGEST)
-    cuts = np.unique(np.concatenate([sequences, *(np.arange(*sequences[at : at + 2], _LONGEST) for at in long)]))
+    cuts = np.unique(
+        np.concatenate([sequences, *(np.arange(sequences[at], sequences[at + 1], _LONGEST) for at in long)])
+    )
     return np.column_stack([cuts[:-1], cuts[1:]])
 
 
@@ -123,7 +126,7 @@ def loss_gradient(
             behind = scores[position, label] - highest
             nodes[at + unsigned(label)] = math.exp(behind) if behind > -18 else 1e-8
             choices[at + unsigned(label)] = 0.0
-    start = np.int64(0)
+    start = trellis.sequences[0]
     if not forward(trellis, start, len(gold), beam, room) > -np.inf:
         return False
     backward(trellis, start, len(gold), room, gradient)
@@ -150,10 +153,11 @@ def _step_features(
             mistaken, slope = mistaken | steep, load(slopes, first, count)
             for index in range(sizes[position] if steep else 0):
                 row = features[position, index]
-                at, lanes = row * width + first, count * (row < len(dense))
-                squares = load(dense_squares, at, lanes) + slope * slope
-                store(dense_squares, at, lanes, squares)
-                store(dense, at, lanes, load(dense, at, lanes) + stride * slope / root(squares))
+                if row < len(dense):
+                    at = row * width + first
+                    squares = load(dense_squares, at, count) + slope * slope
+                    store(dense_squares, at, count, squares)
+                    store(dense, at, count, load(dense, at, count) + stride * slope / root(squares))
         for index in range(sizes[position] if mistaken else 0):
             sparse = features[position, index] - len(dense)
             if sparse >= 0:
@@ -189,6 +193,7 @@ def _descend(
     dense, longest = learner.rows.dense, len(trellis.choices)
     dropout, margin = schedule.dropout, schedule.margin
     labels, unstepped = dense.shape[1], 0
+    beam = _BEAM if labels > LANES else 0.0
     kept, sizes = np.empty((longest, features.shape[1]), np.int32), np.empty(longest, np.int64)
     scores, slopes = np.empty((longest, labels), np.float32), np.empty(labels, np.float32)
     for part in range(len(parts)):
@@ -206,7 +211,7 @@ def _descend(
             scores[position, gold[start + position]] -= margin
         for position in range(end - start):
             add_rows(learner.rows, kept, position, sizes[position], 1 / (1 - dropout), scores, position)
-        if loss_gradient(scores, gold[start:end], _BEAM, trellis, room, gradient):
+        if loss_gradient(scores, gold[start:end], beam, trellis, room, gradient):
             _step_features(learner, kept, sizes[: end - start], gradient.choices, rates[part], slopes)
         unstepped += end - start
         if schedule.learns_edges and unstepped >= labels:  # so that a token pays for one row of the edges

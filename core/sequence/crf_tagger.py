@@ -10,16 +10,19 @@ from wordprior.core.bundle import stored
 from wordprior.core.sequence import lexicon as of
 from wordprior.core.sequence.crf import Examples, Schedule, fit_crf
 from wordprior.core.sequence.features import Template, Weights, packed, require_edges, sheet_of
+from wordprior.core.sequence.hmm_tagger import HmmTagger
+from wordprior.core.sequence.hmm_tagger_training import counted_tagger
 from wordprior.core.sequence.lexicon import learn_lexicon
 from wordprior.core.sequence.tagged import Tagged
 from wordprior.core.sequence.tagger import Lattice, Tagger
 from wordprior.core.sequence.tagset import TagSet
 from wordprior.core.sequence.trellis import chain, require_room
 from wordprior.core.sequence.viterbi import exact_margin
-from wordprior.core.text.strings import Strings
-from wordprior.core.training import Progress
+from wordprior.core.training import Progress, within
 
-SCHEDULE = Schedule(epochs=10, most_epochs=50, rate=0.15, dropout=0.25, margin=3.0)
+SCHEDULE = Schedule(epochs=12, most_epochs=48, rate=0.15, dropout=0.25, margin=2.0)
+_ADVICE = 0.25
+_LEAST_ADVICE = 1e-3
 TEMPLATES: list[Template] = [
     *of.OWN_TEMPLATES,
     ((of.WORD, 0),),
@@ -49,11 +52,14 @@ class CrfTagger(Tagger):
     weights: Weights
     edges: Float64Matrix
     """From the start, then from each tag."""
+    adviser: HmmTagger
+    """It errs in other ways than the CRF, so each tag's score gains a little of its log P(tag | sentence)."""
 
     def check(self) -> None:
         self.weights.require_fit(of.ATTRIBUTES, len(self.tags))
         require_edges(self.edges, self.tags.allowed)
-        require(self.splitter is not None, "the splitter is missing")
+        sizes = [(tagger.tags.names, tagger.lexicon.forms.size) for tagger in (self, self.adviser)]
+        require(sizes[0] == sizes[1], "the adviser is for other words or tags")
 
     @cached_property
     def _margin(self) -> float:
@@ -64,9 +70,11 @@ class CrfTagger(Tagger):
         """The edges, and then those into a later sentence of a text: from any tag, as if from the start."""
         return np.vstack([self.edges, np.tile(self.edges[0], (len(self.tags), 1))])
 
-    def lattice(self, words: Strings, tokens: Int32s, sequences: Int64s, sentences: Int64s) -> Lattice:
+    def lattice(self, words: of.Described, tokens: Int32s, sequences: Int64s, sentences: Int64s) -> Lattice:
         require_room(len(tokens) * len(self.tags))
-        nodes = self.weights.scores(sheet_of(self.lexicon.describe(words)[0], tokens, sentences))
+        nodes = self.weights.scores(sheet_of(words.attributes, tokens, sentences))
+        cells, shares = self.adviser.tag_probabilities(words, tokens, sentences)
+        nodes.ravel()[cells] += _ADVICE * np.log1p(shares.astype(np.float32) / _LEAST_ADVICE)
         if not self.tags.may_end.all():
             nodes[sentences[sentences > 0, None] - 1, ~self.tags.may_end] = -np.inf
         trellis = chain(sequences, nodes.astype(np.float64), np.arange(len(tokens)), self._edges_and_restart)
@@ -78,4 +86,6 @@ class CrfTagger(Tagger):
 def fit_crf_tagger(tagged: Tagged, tags: TagSet, progress: Progress, schedule: Schedule, seed: int) -> CrfTagger:
     lexicon, sheet = learn_lexicon(tagged, len(tags))
     examples = Examples(sheet, tagged.tags, tagged.sentences)
-    return CrfTagger(tags, lexicon, None, *fit_crf(examples, packed(TEMPLATES), tags.allowed, schedule, seed, progress))
+    adviser = counted_tagger(tagged, tags, lexicon, sheet, within(progress, 0, 0.1), seed)
+    fitted = fit_crf(examples, packed(TEMPLATES), tags.allowed, schedule, seed, within(progress, 0.1, 1))
+    return CrfTagger(tags, lexicon, None, *fitted, adviser)

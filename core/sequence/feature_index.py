@@ -28,7 +28,7 @@ class FeatureIndex(NamedTuple):
         """The rows as they now are, less the features whose weights all stayed near zero."""
         dense, offsets, labels, values = self.rows
         common, kept = (np.abs(dense) > _NEGLIGIBLE_WEIGHT).any(axis=1), np.abs(values) > _NEGLIGIBLE_WEIGHT
-        lengths = np.diff(offsets_of(kept)[offsets])
+        lengths = np.diff(np.flatnonzero(kept).searchsorted(offsets))
         rows = Rows(dense[common], offsets_of(lengths[lengths > 0]), labels[kept], values[kept])
         return Weights(templates, slots_for(self.keys[np.concatenate([common, lengths > 0])]), rows)
 

@@ -109,7 +109,7 @@ class Weights(NamedTuple):
         """The sum of the weights of each item's features, by label."""
         columns, own = sheet.attributes.shape[1], ~self.templates[:, 1::2].any(axis=1)
         if len(sheet.places) < max(2 * columns, _BLOCK):
-            return self._added(sheet, np.arange(len(own)), self._zeros(len(sheet.places)))
+            return self._added(sheet, np.arange(len(self.templates)), self._zeros(len(sheet.places)))
         # What depends on an item alone is summed once for all that share its column.
         alone = Sheet(sheet.attributes, np.arange(columns, dtype=np.int32), np.arange(columns))
         shared = self._added(alone, np.flatnonzero(own), self._zeros(columns))
@@ -177,7 +177,7 @@ def add_rows(
         for index in range(size):
             row = features[unsigned(item), index]
             sparse |= row >= len(dense)
-            sums += load(dense, row * width + label, (width - label) * (row < len(dense)))
+            sums += load(dense, row * (row < len(dense)) * width + label, (width - label) * (row < len(dense)))
         place = at * width + label
         store(scores, place, width - label, load(scores, place, width - label) + spread(np.float32(scale)) * sums)
     for index in range(size if sparse else 0):

@@ -38,7 +38,7 @@ class Room(NamedTuple):
 def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> float:
     """α(node) = node weight · Σ α(source) · edge weight. Returns the log of the total, or NaN if it may underflow.
 
-    Nodes with less than `beam` of their layer's weight are dropped.
+    Nodes with less than `beam` times the weight of their layer's heaviest are dropped.
     """
     nodes, edges, alphas, scales = trellis.nodes, trellis.edges, room.alphas, room.scales
     alphas[0], before, width, logprob = 1.0, 0, 1, 0.0
@@ -68,7 +68,9 @@ def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> 
             return np.nan if alive else -np.inf
         before, width = here, groups * trellis.choices[position]
         if beam > 0:
-            floor, total = beam * total, 0.0
+            floor, total = 0.0, 0.0
+            for node in range(unsigned(here), unsigned(here + width)):
+                floor = max(floor, beam * alphas[node])
             for node in range(unsigned(here), unsigned(here + width)):
                 alphas[node] = alphas[node] if alphas[node] > floor else 0.0
                 total += alphas[node]

@@ -24,10 +24,10 @@ from wordprior.core.arrays import (
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import kernel, lean_kernel
 from wordprior.core.sequence.features import Sheet, Weights, sheet_of
-from wordprior.core.sequence.lexicon import ATTRIBUTES, CAPITALIZED
+from wordprior.core.sequence.forward_backward import posteriors
+from wordprior.core.sequence.lexicon import ATTRIBUTES, CAPITALIZED, Described
 from wordprior.core.sequence.tagger import Lattice, Tagger
-from wordprior.core.sequence.trellis import Trellis, require_room
-from wordprior.core.text.strings import Strings
+from wordprior.core.sequence.trellis import Trellis, choice_offsets, require_room
 
 _GUESS_WEIGHT = 1.0
 """A guess counts for as much as this many sightings of the word."""
@@ -57,7 +57,6 @@ class HmmTagger(Tagger):
     def check(self) -> None:
         tags, states, forms = len(self.tags), len(self.state_counts), self.lexicon.forms.size
         self.guesser.require_fit(ATTRIBUTES, tags)
-        require(self.splitter is not None, "the splitter is missing")
         require_offsets(self.count_offsets, forms + 1, len(self.counts), "the words' counts")
         require_ids(self.count_tags, tags, "tags")
         require_ids(self.families, len(self.states), "families")
@@ -70,10 +69,10 @@ class HmmTagger(Tagger):
             require(((counts >= 1) & (counts < 1e15)).all(), "a count is out of range")
         require((self.transitions <= 0).all(), "a transition's logprob is out of range")
 
-    def lattice(self, words: Strings, tokens: Int32s, sequences: Int64s, sentences: Int64s) -> Lattice:
-        require_room(words.size * len(self.tags))
-        attributes, written, folded = self.lexicon.describe(words)
-        alone = sheet_of(attributes, np.arange(words.size, dtype=np.int32), np.array([0, words.size]))
+    def lattice(self, words: Described, tokens: Int32s, sequences: Int64s, sentences: Int64s) -> Lattice:
+        attributes, written, folded = words
+        require_room(len(written) * len(self.tags))
+        alone = sheet_of(attributes, np.arange(len(written), dtype=np.int32), np.array([0, len(written)]))
         offsets, tags, states, nodes = self._candidates(alone, written, folded)
         node_at, choices = offsets[tokens], (offsets[1:] - offsets[:-1]).astype(np.int32)[tokens]
         groups, sources = np.ones((2, len(tokens) + 1), np.int32)
@@ -86,6 +85,15 @@ class HmmTagger(Tagger):
         trellis = Trellis(sequences, groups[:-1], choices, nodes, node_at, np.empty(edge_at[-1]), edge_at)
         _weigh_edges(trellis, sentences, tags, states, self.contexts, self.transitions)
         return Lattice(trellis, tags)
+
+    def tag_probabilities(self, words: Described, tokens: Int32s, sentences: Int64s) -> tuple[Int64s, Float64s]:
+        """P(tag | sentence) of each token's likely tags, and where each belongs in a matrix of tokens by tags."""
+        trellis, tags, _ = self.lattice(words, tokens, sentences, sentences)
+        assert tags is not None
+        offsets = choice_offsets(trellis)
+        owners = np.repeat(np.arange(len(tokens)), trellis.choices)
+        candidates = np.arange(offsets[-1]) + (trellis.node_at - offsets[:-1])[owners]
+        return owners * len(self.tags) + tags[candidates], posteriors(trellis.exponentiated())[1]
 
     def _candidates(self, alone: Sheet, written: Int32s, folded: Int32s) -> tuple[Int64s, Int32s, Int32s, Float64s]:
         """Each word's likely tags: their offsets, the tags, their states, and log P(word | state) plus a constant."""

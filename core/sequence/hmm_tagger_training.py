@@ -6,7 +6,7 @@ from wordprior.core.arrays import Float32Matrix, Float64Matrix, Int32Matrix, Int
 from wordprior.core.sequence.crf import Examples, Schedule, fit_crf
 from wordprior.core.sequence.features import Sheet, Weights, packed
 from wordprior.core.sequence.hmm_tagger import HmmTagger
-from wordprior.core.sequence.lexicon import CAPITALIZED, OWN_TEMPLATES, learn_lexicon
+from wordprior.core.sequence.lexicon import CAPITALIZED, OWN_TEMPLATES, Lexicon, learn_lexicon
 from wordprior.core.sequence.tagged import Tagged
 from wordprior.core.sequence.tagset import TagSet
 from wordprior.core.training import Progress
@@ -23,7 +23,12 @@ _NOVELTY = 5.0
 
 def fit_hmm_tagger(tagged: Tagged, tags: TagSet, progress: Progress, seed: int) -> HmmTagger:
     progress("Counting tags", 0)
-    lexicon, sheet = learn_lexicon(tagged, len(tags))
+    return counted_tagger(tagged, tags, *learn_lexicon(tagged, len(tags)), progress, seed)
+
+
+def counted_tagger(
+    tagged: Tagged, tags: TagSet, lexicon: Lexicon, sheet: Sheet, progress: Progress, seed: int
+) -> HmmTagger:
     attributes, written, folded = lexicon.describe(tagged.words)
     forms = lexicon.forms.size + 1
     pairs, counts = np.unique(written[tagged.tokens] * np.int64(len(tags)) + tagged.tags, return_counts=True)

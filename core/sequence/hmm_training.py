@@ -1,6 +1,7 @@
 """Learning an HMM: by counting when the states are known, and by Baum-Welch when they are hidden."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,7 +128,7 @@ def _starting_point(given: Parameters, data: Observations, random: np.random.Gen
         matrix = weights * (np.ones(shape) if random is None else 0.05 + random.exponential(size=shape))
         return np.asarray(matrix / matrix.sum(axis=1, keepdims=True))
 
-    frequencies = np.bincount(data.observed, minlength=len(data.symbols)) + 1.0
+    frequencies = np.bincount(data.observed, minlength=len(data.symbols)).astype(np.float64) + 1
     return Parameters(
         given.states,
         data.symbols,
@@ -163,7 +164,8 @@ def _expected_counts(model: HiddenMarkovModel, data: Observations) -> tuple[floa
     # Each piece has counts of its own, so it must be large enough to pay for them.
     size = max(positions // 8 + 1, 2_000_000 // (states + 4) ** 2, model.symbols.size)
     logprobs, edges, emitted = zip(*in_parallel(count, pieces(data.sequences, size)), strict=True)
-    return _total(np.concatenate(logprobs)), sum(edges).reshape(-1, states), sum(emitted).reshape(-1, states)[1:].T
+    edge_sums, emitted_sums = (reduce(np.add, parts).reshape(-1, states) for parts in (edges, emitted))
+    return _total(np.concatenate(logprobs)), edge_sums, emitted_sums[1:].T
 
 
 def _maximized(

@@ -44,6 +44,14 @@ _LONGEST_AFFIX = 12
 _LEAST_SHARE = 0.05
 
 
+class Described(NamedTuple):
+    """Some words' attributes, and their ids in a lexicon as they are written and in lower case."""
+
+    attributes: Int64Matrix
+    written: Int32s
+    folded: Int32s
+
+
 @stored("tag-lexicon")
 class Lexicon(NamedTuple):
     forms: Vocabulary
@@ -57,8 +65,7 @@ class Lexicon(NamedTuple):
     def ids(self, words: Strings) -> Int32s:
         return look_up(self.forms, words.data, words.offsets[:-1], words.offsets[1:])
 
-    def describe(self, words: Strings) -> tuple[Int64Matrix, Int32s, Int32s]:
-        """The words' attributes, and their ids as they are written and in lower case."""
+    def describe(self, words: Strings) -> Described:
         lower = lowercased(words)
         (attributes, relatives), written, folded = (
             _spellings(words, lower, self.forms),
@@ -68,12 +75,12 @@ class Lexicon(NamedTuple):
         attributes[STEM_TAGS:WORD, :-1] = self.classes[FOLDED_LIKELIEST].take(relatives)
         attributes[:FOLDED_TAGS, :-1] = self.classes[:FOLDED_TAGS].take(written, axis=1)
         attributes[FOLDED_TAGS:STEM_TAGS, :-1] = self.classes[FOLDED_TAGS:].take(folded, axis=1)
-        return attributes, written, folded
+        return Described(attributes, written, folded)
 
 
 def folds_of(sentences: Int64s, folds: int) -> Int64s:
     """Each sentence's fold. Folds are contiguous, since the words of one document repeat."""
-    return sentences[:-1] * folds // sentences[-1]
+    return sentences[:-1] * folds // int(sentences[-1])
 
 
 def learn_lexicon(tagged: Tagged, tags: int) -> tuple[Lexicon, Sheet]:
@@ -146,7 +153,7 @@ def _find_relatives(lower: Strings, forms: Vocabulary, relatives: Int32Matrix, a
             affix = 0
             for taken in range(1, min(_LONGEST_AFFIX, end - start - _SHORTEST_RELATIVE) + 1):
                 cut = start + taken if side else end - taken
-                affix = mix(affix, np.int64(data[cut - side]))
+                affix = mix(affix, data[cut - side])
                 if not is_continuation(data[cut]):
                     relatives[side, word] = find(forms, data, cut if side else start, end if side else cut)
                     if relatives[side, word] >= 0:
@@ -163,7 +170,7 @@ def _spell(words: Strings, lower: Strings, classes: Bytes, attributes: Int64Matr
         whole, shape, previous, length, capitalized = 1, 1, -1, 0, False
         while position < end:
             point, position = decode(data, position)
-            kind = np.int64(classes[point])
+            kind = classes[point]
             capitalized |= length == 0 and kind == CAPITAL
             run = point if kind >= SYMBOL else kind
             if run != previous and kind != MARK:

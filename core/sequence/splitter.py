@@ -94,7 +94,7 @@ class Splitter(NamedTuple):
         offsets = offsets_of(counts)
         index = np.arange(offsets[-1]) + np.repeat(first_cuts[ids] - offsets[:-1], counts)
         shift = np.repeat(chunk_starts - chunks.offsets[ids], counts)
-        sentences = offsets[offsets_of(opens[:-1])[spans.sentences]]
+        sentences = offsets[np.flatnonzero(opens).searchsorted(spans.sentences)]
         return Split(cuts[index] + shift, cuts[index + 1] + shift, sentences[spans.documents], sentences)
 
     def _cuts(self, chunks: Strings, first: int, last: int) -> Int64s:

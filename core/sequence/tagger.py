@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s
+from wordprior.core.errors import InputError
 from wordprior.core.parallel import THREADS, in_parallel
 from wordprior.core.sequence.forward_backward import posteriors
-from wordprior.core.sequence.lexicon import Lexicon
+from wordprior.core.sequence.lexicon import Described, Lexicon
 from wordprior.core.sequence.splitter import Split, Splitter
 from wordprior.core.sequence.tagged import distinct
 from wordprior.core.sequence.tagset import TagSet
@@ -43,14 +44,15 @@ class Tagger(ABC):
     tags: TagSet
     lexicon: Lexicon
     splitter: Splitter | None
-    """None only during training, which learns it alongside."""
+    """None during training, which learns it alongside, and in a tagger that is part of another."""
 
     @abstractmethod
-    def lattice(self, words: Strings, tokens: Int32s, sequences: Int64s, sentences: Int64s) -> Lattice:
+    def lattice(self, words: Described, tokens: Int32s, sequences: Int64s, sentences: Int64s) -> Lattice:
         """The trellis of tokens that are given as positions among distinct words."""
 
     def split(self, texts: Strings) -> Split:
-        assert self.splitter is not None
+        if self.splitter is None:
+            raise InputError("This model cannot split raw text. Send `sentences`.")
         return self.splitter.split(texts)
 
     def tag(
@@ -67,7 +69,9 @@ class Tagger(ABC):
             start, end = sequences[first], sequences[last]
             inside = sentences[sentences.searchsorted(start) : sentences.searchsorted(end, "right")] - start
             words, ids = distinct(tokens.between(start, end))
-            trellis, tags, margin = self.lattice(words, ids, sequences[first : last + 1] - start, inside)
+            trellis, tags, margin = self.lattice(
+                self.lexicon.describe(words), ids, sequences[first : last + 1] - start, inside
+            )
             choices, scores = best_paths(trellis, k, margin)
             found.tags[:, start:end] = choices if tags is None else tags[trellis.node_at + choices]
             found.logprobs[first:last] = scores

@@ -45,7 +45,7 @@ def _fill(trellis: Trellis, start: int, end: int, margin: float, best: Float64s,
     nodes, edges = trellis.nodes, trellis.edges
     best[0], layers[0], layers[1] = 0.0, 0, 1
     for position in range(start, end):
-        groups, choices = np.int64(trellis.groups[position]), np.int64(trellis.choices[position])
+        groups, choices = trellis.groups[position], trellis.choices[position]
         before, here = layers[position - start], layers[position - start + 1]
         layers[position - start + 2] = here + groups * choices
         edge_at, node_at, floor = trellis.edge_at[position], trellis.node_at[position], -np.inf

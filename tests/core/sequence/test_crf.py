@@ -42,7 +42,7 @@ def test_features_and_transitions_are_both_learnt(monkeypatch, dense_weights):
     """A sequence's first item tells its label, and each later label is the next in a cycle."""
     monkeypatch.setattr(feature_index, "_DENSE_WEIGHTS", dense_weights)
     monkeypatch.setattr(feature_index, "_DENSE_WEIGHTS_PER_ITEM", 0.1)
-    labels, first = 40, np.random.default_rng(0).integers(0, 40, 400)
+    labels, first = 40, np.arange(400) % 40
     gold, sequences = ((first[:, None] + range(3)) % labels).ravel().astype(np.int32), offsets_of([3] * 400)
     columns = np.where(np.arange(1200) % 3, labels, gold).astype(np.int32)
     sheet, allowed = sheet_of(np.arange(labels + 2)[None], columns, sequences), np.ones((labels + 1, labels), bool)

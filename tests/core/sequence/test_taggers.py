@@ -158,6 +158,11 @@ def test_untagged_documents_are_refused(document, cause):
 
 
 def test_only_tags_that_mark_spans_are_respelt():
-    assert well_formed([Sentence(list("abcd"), ["I-X", "I-X", "B-X", "I-Y"], "")])[0].tags == ["B-X", "I-X", "B-X", "B-Y"]
+    assert well_formed([Sentence(list("abcd"), ["I-X", "I-X", "B-X", "I-Y"], "")])[0].tags == [
+        "B-X",
+        "I-X",
+        "B-X",
+        "B-Y",
+    ]
     assert TagSet(["B", "I", "NOUN", "S"]).labels == []
     assert TagSet(["B-NP", "I-NP", "O", "PUNCT"]).labels == ["NP"]
