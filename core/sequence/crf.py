@@ -193,7 +193,7 @@ def _descend(
     dense, longest = learner.rows.dense, len(trellis.choices)
     dropout, margin = schedule.dropout, schedule.margin
     labels, unstepped = dense.shape[1], 0
-    beam = _BEAM if labels > LANES else 0.0
+    beam = _BEAM if labels > LANES and schedule.learns_edges else 0.0
     kept, sizes = np.empty((longest, features.shape[1]), np.int32), np.empty(longest, np.int64)
     scores, slopes = np.empty((longest, labels), np.float32), np.empty(labels, np.float32)
     for part in range(len(parts)):
