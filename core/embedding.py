@@ -4,7 +4,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from wordprior.core.arrays import Float32Matrix, Int64s
+from wordprior.core.arrays import Float32Matrix, Float32s, Int64s
+from wordprior.core.kernels import fast_kernel
 from wordprior.core.text.strings import Strings
 
 
@@ -28,3 +29,15 @@ def unit_rows(vectors: Float32Matrix, noise: float = 0) -> Float32Matrix:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     vectors /= np.where(lengths > noise, lengths, np.float32(np.inf))[:, None]
     return vectors
+
+
+@fast_kernel
+def dot_rows(vectors: Float32Matrix, target: Float32s) -> Float32s:
+    """Each row's dot product with one vector. BLAS would wake threads, which stall when the cores are busy."""
+    dots = np.empty(len(vectors), np.float32)
+    for row in range(len(vectors)):
+        dot = np.float32(0)
+        for axis in range(len(target)):
+            dot += vectors[row, axis] * target[axis]
+        dots[row] = dot
+    return dots

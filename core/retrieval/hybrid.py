@@ -3,6 +3,7 @@
 import numpy as np
 
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Float64Matrix, Float64s, Int32s, Int64s
+from wordprior.core.embedding import dot_rows
 from wordprior.core.kernels import fast_kernel
 from wordprior.core.retrieval.index import Collection
 from wordprior.core.retrieval.matching import entries_at, has_phrase, holding_any
@@ -39,7 +40,7 @@ def rerank(
     if len(titled):
         own[KNOWN_ITEM, np.isin(pool, titled)] = 4
     directions = collection.space.directions[pool]
-    own[MEANING] = _MEANING_WEIGHT * _scaled(np.einsum("ij,j->i", directions, collection.project(query.counts)[0]))
+    own[MEANING] = _MEANING_WEIGHT * _scaled(dot_rows(directions, collection.project(query.counts)[0]))
 
     signals[:FEEDBACK] *= (1 - _FEEDBACK_SHARE) / own[:FEEDBACK].sum(axis=0).max()
     own[FEEDBACK] = _FEEDBACK_SHARE * _scaled(_feedback(collection, pool, own[:FEEDBACK].sum(axis=0)))
@@ -100,7 +101,7 @@ def _scaled(values: Float32s) -> Float32s:
 def _feedback(collection: Collection, pool: Int64s, scores: Float64s) -> Float32s:
     """Each document's score for the strongest terms of the best ones. A clear winner has the say nearly alone."""
     best = top_k(scores, _FEEDBACK_DOCUMENTS)
-    lexicon, (impacts, idf, _) = collection.lexicon, collection.divergence
+    lexicon, (impacts, idf, *_) = collection.lexicon, collection.divergence
     counts = count_terms(collection.words_of(pool[best], _FEEDBACK_WORDS), lexicon.size, lexicon.word_terms)
     vectors, trust = tfidf(counts, collection.content_idf), (scores[best] / scores[best[0]]) ** _FEEDBACK_SHARPNESS
     terms, repeats = np.unique(vectors.columns, return_inverse=True)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float32Matrix, Float32s, Float64s, Int64s
+from wordprior.core.embedding import dot_rows
 from wordprior.core.retrieval.columns import Condition
 from wordprior.core.retrieval.index import NOISE, Index
 from wordprior.core.retrieval.rankings import LEAST_COSINE, top_documents
@@ -71,7 +72,7 @@ def related_words(index: Index, text: str, size: int) -> list[tuple[str, float]]
     space, collection, counts = index.require_space(), index.collection, _content_counts(index, text)
     target = collection.project(counts)[0] * space.strengths
     lengths = space.term_lengths * np.linalg.norm(target)
-    cosines = space.terms @ (target * space.strengths) / np.where(lengths > NOISE, lengths, np.float32(np.inf))
+    cosines = dot_rows(space.terms, target * space.strengths) / np.where(lengths > NOISE, lengths, np.float32(np.inf))
     # A rare word lies wherever its one or two documents do, which says little about the word.
     enough = min(_ENOUGH_DOCUMENTS, 1 + collection.documents.size // _DOCUMENTS_PER_RARITY)
     cosines[np.diff(collection.postings.offsets) < enough] = 0

@@ -28,9 +28,7 @@ class NearWords:
         # An edit takes at most one letter out of a word's set, and puts at most one in.
         own = _letter_sets(strings_from([word]))[0]
         close = order[first:last][np.bitwise_count(letters[first:last] ^ own) <= 2]
-        return close[
-            np.flatnonzero([OSA.distance(word, other, score_cutoff=1) == 1 for other in self._words.pick(close)])
-        ]
+        return close.compress([OSA.distance(word, other, score_cutoff=1) == 1 for other in self._words.pick(close)])
 
     @cached_property
     def _order(self) -> Int64s:

@@ -5,8 +5,10 @@ from typing import Literal
 import numpy as np
 
 from wordprior.core.arrays import Bools, Float32Matrix, Int64s
+from wordprior.core.embedding import dot_rows
 from wordprior.core.retrieval.index import Collection, Index
-from wordprior.core.retrieval.matching import Ranked, best_completed, best_documents, entries_at, holding_any, unranked
+from wordprior.core.retrieval.matching import entries_at, holding_any
+from wordprior.core.retrieval.maxscore import Ranked, best_completed, best_documents, unranked
 from wordprior.core.retrieval.queries import Query
 from wordprior.core.retrieval.weighting import Weighting, tfidf
 from wordprior.core.sparse import Sparse
@@ -38,7 +40,9 @@ def top_documents(
     ranked, step = unranked(counts.height, depth), max(1, _COSINES_AT_ONCE // len(directions))
     barred = np.flatnonzero(~allowed)
     for first in range(0, len(queries), step):
-        for query, cosines in enumerate(queries[first : first + step] @ directions.T, first):
+        block = queries[first : first + step]
+        products = block @ directions.T if len(block) > 1 else [dot_rows(directions, block[0])]
+        for query, cosines in enumerate(products, first):
             cosines[barred] = -np.inf
             best = top_k(cosines, depth)
             best = best[cosines[best] >= LEAST_COSINE]
@@ -50,7 +54,7 @@ def matching(index: Index, ranking: Ranking, counts: Sparse) -> Bools:
     """Every document that has a score for one query."""
     collection = index.collection
     if ranking == "lsa":
-        return np.asarray(collection.space.directions @ collection.project(counts)[0] >= LEAST_COSINE)
+        return dot_rows(collection.space.directions, collection.project(counts)[0]) >= LEAST_COSINE
     return holding_any(collection.postings, counts.columns)
 
 

@@ -4,11 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordprior.core.arrays import Float32s, Int64s
+from wordprior.core.arrays import Float32Matrix, Float32s, Int32s, Int64s
 from wordprior.core.kernels import lean_kernel
 from wordprior.core.sparse import Sparse
 
 K1, B = 1.5, 0.75
+SPARSE = -1
+_DENSE_SHARE = 1 / 16  # of the documents
 
 
 class Weighting(NamedTuple):
@@ -17,6 +19,10 @@ class Weighting(NamedTuple):
     idf: Float32s
     ceilings: Float32s
     """Each term's highest impact."""
+    dense: Float32Matrix
+    """The commonest terms' rows again, in full, which are quicker to add up and to look into."""
+    dense_rows: Int32s
+    """Each term's row there, or SPARSE."""
 
 
 def bm25(postings: Sparse, lengths: Float32s) -> Weighting:
@@ -58,7 +64,16 @@ def tfidf(counts: Sparse, idf: Float32s) -> Sparse:
 
 
 def _weighting(impacts: Sparse, idf: Any) -> Weighting:
-    return Weighting(impacts, idf.astype(np.float32), np.maximum.reduceat(impacts.values, impacts.offsets[:-1]))
+    holders = np.diff(impacts.offsets)
+    common = np.flatnonzero(holders >= _DENSE_SHARE * impacts.width)
+    # No more of them than take as much memory as the postings do.
+    common = common[np.argsort(-holders[common], kind="stable")][: 2 * len(impacts.values) // impacts.width]
+    dense, dense_rows = np.zeros((len(common), impacts.width), np.float32), np.full(impacts.height, SPARSE, np.int32)
+    for row, term in enumerate(common):
+        dense[row].put(*impacts.row(term))
+        dense_rows[term] = row
+    ceilings = np.maximum.reduceat(impacts.values, impacts.offsets[:-1])
+    return Weighting(impacts, idf.astype(np.float32), ceilings, dense, dense_rows)
 
 
 def _saturated(postings: Sparse, halfway: Any) -> Sparse:

@@ -28,6 +28,7 @@ _OPTIONAL = (
 _PLAIN = {point: "" for first, last in _OPTIONAL for point in range(first, last + 1)} | {
     ord(letter): plain for letter, plain in zip("øłđħıæœ", ("o", "l", "d", "h", "i", "ae", "oe"), strict=True)
 }
+_CHANGEABLE = r"[^\x00-\x7f\x{4e00}-\x{9fff}\x{ac00}-\x{d7a3}]"  # not ASCII, a common ideograph or a Korean syllable
 
 
 class Words(NamedTuple):
@@ -60,11 +61,11 @@ def lower(word: str) -> str:
 
 
 def beyond_ascii(change: Callable[[str], str], words: Strings) -> Strings:
-    """`change` applied to the words that are not ASCII, since splitting has done all that the others need."""
+    """`change` applied to the words that may need it. Splitting has done all there is to do for the others."""
     if words.data.max(initial=0) < 0x80:
         return words
     column = words.to_arrow()
-    chosen = pc.invert(pc.string_is_ascii(column))
+    chosen = pc.match_substring_regex(column, _CHANGEABLE)
     changed = pa.array(map(change, column.filter(chosen).to_pylist()), pa.large_string())
     return strings_from_arrow(pc.replace_with_mask(column, chosen, changed))
 
