@@ -42,7 +42,8 @@ class Cluster(contextlib.ExitStack):
     def objects(self):
         from obstore.store import S3Store
 
-        return [entry["path"] for entry in S3Store.from_url(self.settings["storage_url"]).list().collect()]
+        bucket = S3Store.from_url(self.settings["storage_url"], client_options={"allow_http": True})
+        return [entry["path"] for entry in bucket.list().collect()]
 
     def _spawn(self, name, command, **options):
         with (self.folder / f"{name}.log").open("ab") as log:
