@@ -94,7 +94,8 @@ def list_clusters(
     """Each cluster's size, telling words and most typical members."""
     model = served.model
     summaries = [_summary(model, cluster, slice(members)) for cluster in range(model.size)]
-    reply = ClusterList(**stamp(served), of=model.of, clusters=sorted(summaries, key=lambda summary: -summary["size"]))
+    summaries.sort(key=lambda summary: -summary["size"])
+    reply = ClusterList(model=served.name, version=served.version, of=model.of, clusters=summaries)
     if isinstance(model.components, PointClusters):
         reply["columns"] = model.components.columns
     return reply

@@ -53,7 +53,12 @@ def _key(state: np.uint64, kind: int) -> np.uint64:
 @inlined
 def _shape(byte: int) -> int:
     """In affixes all digits are alike, so an unseen number still looks like a price or a year."""
-    return _ZERO if _ZERO <= byte <= _NINE else byte
+    return byte - (byte - _ZERO) * ((byte >= _ZERO) & (byte <= _NINE))
+
+
+@inlined
+def _is_prefix(characters: int) -> bool:
+    return (characters >= _SHORTEST_PREFIX) & (characters <= _LONGEST_PREFIX)
 
 
 @lean_kernel
@@ -66,19 +71,20 @@ def _hash_features(data: Bytes, starts: Int64s, ends: Int64s, texts: Int64s, key
             word, affix, characters = _BASIS, _BASIS, 0
             for position in range(start, end):
                 byte = data[np.uint64(position)]
-                word, affix = _absorb(word, byte), _absorb(affix, _shape(byte))
                 # Always written and only sometimes kept: a branch here would miss in most words.
-                ended = (position + 1 == end) | (not is_continuation(data[np.uint64(min(position + 1, end - 1))]))
-                characters += ended
+                begins = not is_continuation(byte)
                 keys[np.uint64(count)] = _key(affix, AFFIX)
-                count += ended & (characters >= _SHORTEST_PREFIX) & (characters <= _LONGEST_PREFIX)
-            if characters > _SUFFIX:
-                affix, position, characters = _OTHER_BASIS, end, 0
-                while characters < _SUFFIX:
-                    position -= 1
-                    byte = data[np.uint64(position)]
-                    affix, characters = _absorb(affix, _shape(byte)), characters + (not is_continuation(byte))
-                keys[count], count = _key(affix, AFFIX), count + 1
+                count += begins & _is_prefix(characters)
+                word, affix, characters = _absorb(word, byte), _absorb(affix, _shape(byte)), characters + begins
+            keys[np.uint64(count)] = _key(affix, AFFIX)
+            count += _is_prefix(characters)
+            affix, position, taken = _OTHER_BASIS, end, 0
+            while taken < _SUFFIX and position > start:
+                position -= 1
+                byte = data[np.uint64(position)]
+                affix, taken = _absorb(affix, _shape(byte)), taken + (not is_continuation(byte))
+            keys[np.uint64(count)] = _key(affix, AFFIX)
+            count += characters > _SUFFIX
             word = _key(word, WORD)
             keys[count], count = word, count + 1
             # Three tokens with no space between are most often a word of Chinese, Japanese or Thai.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float32Matrix, Float32s, Float64Matrix, Float64s, Int32s, Int64s
-from wordprior.core.kernels import fast_kernel, prefetch
+from wordprior.core.kernels import fast_kernel, lean_kernel, prefetch
 from wordprior.core.sparse import Sparse
 
 _CONSTANT = 0.3  # the value of a feature that every text has, whose weights are the biases
@@ -19,7 +19,27 @@ class Linear(NamedTuple):
     biases: Float32s
 
     def scores(self, texts: Sparse) -> Float64Matrix:
-        return texts.times(self.weights).astype(np.float64) + self.biases
+        scores = np.empty((texts.height, len(self.biases)))
+        _score(texts, self.weights, scores)
+        scores += self.biases
+        return scores
+
+
+@lean_kernel
+def _score(texts: Sparse, weights: Float32Matrix, scores: Float64Matrix) -> None:
+    """texts·weights, four labels at a time: so few columns are quicker summed in registers than by `Sparse.times`."""
+    offsets, columns, values, _ = texts
+    last = weights.shape[1] - 1
+    for text in range(len(scores)):
+        for label in range(0, last + 1, 4):
+            a, b = np.uint32(label), np.uint32(min(label + 1, last))
+            c, d = np.uint32(min(label + 2, last)), np.uint32(min(label + 3, last))
+            sum_a = sum_b = sum_c = sum_d = np.float32(0)
+            for entry in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
+                feature, value = np.uint32(columns[entry]), values[entry]
+                sum_a, sum_b = sum_a + value * weights[feature, a], sum_b + value * weights[feature, b]
+                sum_c, sum_d = sum_c + value * weights[feature, c], sum_d + value * weights[feature, d]
+            scores[text, a], scores[text, b], scores[text, c], scores[text, d] = sum_a, sum_b, sum_c, sum_d
 
 
 def softmax(scores: Float64Matrix) -> Float64Matrix:
@@ -32,7 +52,7 @@ def fit_naive_bayes(texts: Sparse, labels: Int32s, count: int, smoothing: float)
     """log P(feature | label), less its mean over the labels. The labels' priors are left to calibration."""
     cells = texts.columns.astype(np.int64) * count + labels[texts.rows()]
     masses = np.bincount(cells, texts.values, texts.width * count).reshape(-1, count).astype(np.float32)
-    seen = masses.any(axis=1)
+    seen = masses.sum(axis=1) > 0
     # Smoothing in proportion to a label's size gives a feature that two labels lack the same probability in both.
     shares = masses / np.maximum(masses.sum(axis=0), 1e-9)
     weights = np.log(shares + np.float32(smoothing / max(seen.sum(), 1)))

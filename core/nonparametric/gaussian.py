@@ -37,7 +37,7 @@ class Gaussians(NamedTuple):
         require(self.sizes.shape == self.log_determinants.shape == (clusters,), "the number of Gaussians")
         require(self.inverses.shape == (clusters, width, width), "the Gaussians' dimensions")
         require(1e-9 < self.strength < 1e9 and (self.sizes >= 0).all(), "the Gaussians' sizes")
-        require(all((np.abs(array) < 1e30).all() for array in self[1:]), "the Gaussians' values")  # type: ignore[arg-type]
+        require(all((np.abs(array) < 1e30).all() for array in self[1:]), "the Gaussians' values")
 
 
 class PointTables(NamedTuple):
@@ -165,7 +165,8 @@ class Gaussian:
         strength = math.exp(slice_sample(strength_density, math.log(self.strength), *_LOG_STRENGTH_RANGE, random))
         sampled = Gaussian(self.points, self.spreads.copy(), strength)
         for axis, spread in enumerate(self.spreads):
-            sampled.spreads[axis] = sample_spread(spread, np.linalg.inv(sampled._scales(sums))[:, axis, axis])
+            inverses = np.asarray(np.linalg.inv(sampled._scales(sums)), np.float64)
+            sampled.spreads[axis] = sample_spread(spread, inverses[:, axis, axis])
         return sampled
 
     def _scales(self, sums: Float64s) -> Float64s:

@@ -1,7 +1,6 @@
 """Draws from the Pitman-Yor process with concentration α and discount d. Discount 0 is the Dirichlet process."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,7 +103,10 @@ def draw_over_values(
     weights: Float64s, atoms: int, samples: int, concentration: float, discount: float, random: np.random.Generator
 ) -> Draw:
     """The same over the positions of `weights`, with the atoms that fall on one position added up."""
-    base = partial(random.choice, len(weights), p=weights / weights.sum())
+
+    def base(count: int) -> Int64s:
+        return random.choice(len(weights), count, p=weights / weights.sum())
+
     draw = draw_distribution(base, atoms, samples, concentration, discount, random)
     masses = np.bincount(draw.atoms, draw.weights, len(weights)).astype(np.float64)
     return draw._replace(atoms=np.arange(len(weights)), weights=masses)

@@ -105,4 +105,5 @@ def svd_vectors(text: RunningText, dimensions: int, window: int, seed: int, prog
     progress("Counting neighbouring words", 0.0)
     matrix = positive_pmi(count_cooccurrences(text, window))
     left, values, right = truncated_svd(matrix, dimensions, seed=seed, iterations=2, progress=within(progress, 0.2, 1))
-    return (left + right) * np.sqrt(values)
+    vectors: Float32Matrix = (left + right) * np.sqrt(values)
+    return vectors

@@ -84,5 +84,5 @@ def _forces(affinities: Float32Matrix, places: Float32Matrix, pulls: Float32Matr
             push_x += closeness * closeness * x
             push_y += closeness * closeness * y
         pulls[0, item], pulls[1, item], pushes[0, item], pushes[1, item] = pull_x, pull_y, push_x, push_y
-        total += near - 1
+        total += float(near) - 1
     return max(total, 1e-9)

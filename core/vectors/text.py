@@ -33,7 +33,10 @@ def read_running_text(texts: Strings, min_count: int | None, most: int = MAX_WOR
     kept = counts >= least
     kept[np.argsort(-counts, kind="stable")[most:]] = False
     remaining = kept[terms]
-    words, offsets = (np.cumsum(kept, dtype=np.int32) - 1)[terms[remaining]], offsets_of(remaining)[tokens.offsets]
+    words, offsets = (
+        (np.cumsum(kept, dtype=np.int32) - 1)[terms[remaining]],
+        offsets_of(remaining.view(np.uint8))[tokens.offsets],
+    )
     if kept.sum() < 2 or np.diff(offsets).max(initial=0) < 2:
         raise InputError(
             f"Too few words that occur {least} or more times stand side by side in a document. "

@@ -59,7 +59,8 @@ def dirichlet_process(
     """Draw a distribution, and count the samples that fall on each of its atoms."""
     base = {"type": "discrete", "values": values} if values else {"type": "gaussian"}
     reply = _draw(client, "dirichlet-process", concentration, discount, seed, base=base, sticks=sticks, samples=samples)
-    counts, atoms = Counter(reply["samples"]), zip(reply["atoms"], reply["weights"], strict=True)
+    counts: Counter[str | float] = Counter(reply["samples"])
+    atoms = zip(reply["atoms"], reply["weights"], strict=True)
     rows = [{"atom": atom, "weight": weight, "samples": counts.pop(atom, 0)} for atom, weight in atoms]
     rest = {"atom": "remainder", "weight": reply["remainder"], "samples": counts.total()}
     client.show(reply, [*rows, rest], ["atom", "weight", "samples"])
