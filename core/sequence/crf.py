@@ -47,6 +47,8 @@ class Schedule(NamedTuple):
     """For a corpus so small that `epochs` would be too few steps."""
     rate: float = 0.15
     dropout: float = 0.3
+    decay: float = 0.0
+    """Shrinks the weights after each epoch, so that the large, noisy first steps fade."""
     learns_edges: bool = True
     margin: float = 0.0
     """The right label must beat the others by this much more."""
@@ -86,13 +88,15 @@ def fit_crf(
     parts = _parts(examples.sequences)
     workspace = workspace_for(int((parts[:, 1] - parts[:, 0]).max()), edges)
     head_starts = np.zeros((0, labels), np.float32) if examples.head_starts is None else examples.head_starts
-    order = np.concatenate([random.permutation(len(parts)) for _ in range(epochs)])
-    rates = schedule.rate * np.linspace(1, 0, len(order), endpoint=False)
     step = max(1, _TOKENS_BETWEEN_REPORTS * len(parts) // len(examples.labels))
-    for done in range(0, len(order), step):
-        progress("Fitting weights", done / len(order))
-        batch = parts[order[done : done + step]], rates[done : done + step], int(random.integers(2**62))
-        _descend(learner, features, thresholds, examples.labels, head_starts, *batch, schedule, *workspace)
+    for epoch in range(epochs):
+        order, left = random.permutation(parts), 1 - (epoch + np.arange(len(parts)) / len(parts)) / epochs
+        for weights in (rows.dense, rows.values):
+            weights *= math.exp(-schedule.decay * left[0] / epochs)
+        for done in range(0, len(parts), step):
+            progress("Fitting weights", 1 - left[done])
+            batch = order[done : done + step], schedule.rate * left[done : done + step], int(random.integers(2**62))
+            _descend(learner, features, thresholds, examples.labels, head_starts, *batch, schedule, *workspace)
     return index.weights(templates), edges
 
 

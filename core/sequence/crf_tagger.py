@@ -20,7 +20,7 @@ from wordprior.core.sequence.trellis import chain, require_room
 from wordprior.core.sequence.viterbi import exact_margin
 from wordprior.core.training import Progress, within
 
-SCHEDULE = Schedule(epochs=12, most_epochs=48, rate=0.15, dropout=0.25, margin=2.0)
+SCHEDULE = Schedule(epochs=12, most_epochs=48, rate=0.3, dropout=0.25, decay=2.0, margin=2.0)
 _ADVICE = 0.25
 _LEAST_ADVICE = 1e-3
 TEMPLATES: list[Template] = [
