@@ -28,7 +28,10 @@ class NearWords:
         # An edit takes at most one letter out of a word's set, and puts at most one in.
         own = _letter_sets(strings_from([word]))[0]
         close = order[first:last][np.bitwise_count(letters[first:last] ^ own) <= 2]
-        return close.compress([OSA.distance(word, other, score_cutoff=1) == 1 for other in self._words.pick(close)])
+        near: Int64s = close.compress(
+            [OSA.distance(word, other, score_cutoff=1) == 1 for other in self._words.pick(close)]
+        )
+        return near
 
     @cached_property
     def _order(self) -> Int64s:

@@ -69,7 +69,7 @@ def _weighting(impacts: Sparse, idf: Any) -> Weighting:
     # No more of them than take as much memory as the postings do.
     common = common[np.argsort(-holders[common], kind="stable")][: 2 * len(impacts.values) // impacts.width]
     dense, dense_rows = np.zeros((len(common), impacts.width), np.float32), np.full(impacts.height, SPARSE, np.int32)
-    for row, term in enumerate(common):
+    for row, term in enumerate(common.tolist()):
         dense[row].put(*impacts.row(term))
         dense_rows[term] = row
     ceilings = np.maximum.reduceat(impacts.values, impacts.offsets[:-1])

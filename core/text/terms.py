@@ -223,7 +223,8 @@ def _stop_words(words: Vocabulary, counts: Int64s, texts: int, language: str) ->
     if language == "none" or texts < 100:
         return np.zeros(0, np.int64)
     common = np.flatnonzero((counts >= texts) & (counts >= counts.sum() / 100))
-    return common.compress([len(word) <= 3 and not word.isdigit() for word in words.words.pick(common)])
+    short: Int64s = common.compress([len(word) <= 3 and not word.isdigit() for word in words.words.pick(common)])
+    return short
 
 
 @lean_kernel
