@@ -38,6 +38,7 @@ soak: .venv/with-test
 	$(PYTHON) -m venv .venv
 	$(PIP) "pip>=25.1"
 	$(PIP) --editable .
+	$(BIN)/python -m compileall -q app core
 	touch $@
 
 .venv/with-cluster: .venv/installed

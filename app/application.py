@@ -5,19 +5,23 @@ import signal
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache, partial
 from importlib.metadata import version
 from types import FrameType
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.openapi.utils import get_openapi
 from fastapi_offline import FastAPIOffline
+from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from wordprior.app.discovery import modules_in
 from wordprior.app.http.gate import Gate
-from wordprior.app.http.problems import error_response
-from wordprior.app.routes.verbs import find_model, lacking
+from wordprior.app.http.problems import ErrorReply, error_response
+from wordprior.app.routes.verbs import VERBS, described, find_model, lacking, verb_at
 from wordprior.app.service import Service, service_of
 from wordprior.app.settings import Settings
 
@@ -28,6 +32,8 @@ verbs at `POST /v1/models/{name}/{verb}`. The examples run against the demo (`wo
 async def _refuse(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
     name, _, verb = path.removeprefix("/v1/models/").partition("/")
+    if getattr(error, "status_code", None) == 404 and verb_at(path):
+        error = HTTPException(405, headers={"allow": "POST"})
     if getattr(error, "status_code", None) == 404 and request.method == "POST" and name and verb:
         raise lacking(await find_model(await service_of(request), request.scope, name), f"verb {verb!r}")
     return error_response(error, path)
@@ -43,6 +49,14 @@ def _note_stop_signals(service: Service) -> None:
 
     if threading.current_thread() is threading.main_thread():
         handlers = {int(number): signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+
+
+def _reference(app: FastAPI) -> dict[str, Any]:
+    routes = [*app.routes, *(route for verb in VERBS.values() for route in described(verb).routes)]
+    reference = get_openapi(title=app.title, version=app.version, description=app.description, routes=routes)
+    error = TypeAdapter(ErrorReply).json_schema(ref_template="#/components/schemas/{model}")
+    reference["components"]["schemas"] |= error.pop("$defs") | {ErrorReply.__name__: error}
+    return reference
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -65,8 +79,8 @@ def create_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
     )
-    for module in modules_in("wordprior.app.routes"):
-        if router := getattr(module, "router", None):
-            app.include_router(router)
+    routers = [module.router for module in modules_in("wordprior.app.routes") if hasattr(module, "router")]
+    app.router.routes += [route for router in routers for route in router.routes]  # including would build each again
+    app.openapi = cache(partial(_reference, app))  # type: ignore[method-assign]
     app.add_middleware(Gate)
     return app

@@ -47,8 +47,9 @@ MEANINGS = {
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """A route's `responses`."""
-    return {status: {"model": ErrorReply, "description": MEANINGS[status]} for status in statuses}
+    """A route's `responses`. They refer to the schema by name: a model apiece would add a second to every start."""
+    content = {"application/json": {"schema": {"$ref": f"#/components/schemas/{ErrorReply.__name__}"}}}
+    return {status: {"description": MEANINGS[status], "content": content} for status in statuses}
 
 
 def describe_invalid(faults: Sequence[Any]) -> str:

@@ -21,6 +21,7 @@ from wordprior.app.errors import DISK_FULL, is_disk_full
 from wordprior.app.jobs.messages import MODEL_FILE, Order, Outcome, Report
 from wordprior.app.jobs.shards import map_on_cluster
 from wordprior.app.kinds import all_kinds
+from wordprior.app.memory import collect_rarely
 from wordprior.app.store import model_file
 from wordprior.app.store.model_file import ModelFile
 from wordprior.app.store.parts import read_parts
@@ -98,6 +99,7 @@ def main() -> None:
     os.nice(5)  # requests come first
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # if memory runs out, Linux takes this and not the server
+    collect_rarely()
     logs.configure(logging.WARNING)
     channel = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing printed can pass for a report

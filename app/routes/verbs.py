@@ -30,7 +30,7 @@ from starlette.types import Receive, Scope, Send
 
 from wordprior.app.errors import ServiceError
 from wordprior.app.http.access import beyond_the_key, may_reach
-from wordprior.app.http.json import decode, encode
+from wordprior.app.http.json import decode, encode, new_router
 from wordprior.app.http.problems import errors
 from wordprior.app.schemas.common import Body, ModelReply, Name
 from wordprior.app.service import Service, service_of
@@ -53,7 +53,9 @@ _THREADS = ThreadPoolExecutor(32, "verb")
 class Verb:
     name: str
     path: str
+    tag: str
     request: type[Body]
+    reply: Any
     handle: Callable[[Served[Any], Any], Any]
     quick: Callable[[Any, Any], bool] | None
     example: tuple[str, dict[str, Any]]
@@ -77,29 +79,36 @@ def verb(
 
     def register(handle: Handler) -> Handler:
         _, request, reply = get_type_hints(handle).values()
-        path = f"/models/{{name}}/{name}"
-        VERBS[name] = Verb(name, router.prefix + path, request, handle, quick, example)
-
-        def signature(
-            name: Annotated[Name, Path(description="The model's name.", examples=[example[0]])],
-            body: Annotated[request, BodyParameter(examples=[example[1]])],  # type: ignore[valid-type]
-            version: PinnedVersion = None,
-        ) -> None:
-            """Only describes the route to the API reference: `answer` gets there first."""
-
-        summary, _, description = (inspect.getdoc(handle) or "").partition("\n")
-        streams: dict[int | str, Any] = {200: {"content": {"text/event-stream": {}}}} if get_args(reply) else {}
-        router.post(
-            path,
-            name=name.replace("-", "_"),
-            summary=summary.rstrip("."),
-            description=description.strip() or summary,
-            response_model=(get_args(reply) or [reply])[0],
-            responses=MODEL_ERRORS | streams,
-        )(signature)
+        VERBS[name] = Verb(
+            name, f"/v1/models/{{name}}/{name}", str(router.tags[0]), request, reply, handle, quick, example
+        )
         return handle
 
     return register
+
+
+def described(called: Verb) -> APIRouter:
+    """The verb as a route, for the API reference alone. Building it is slow, so it waits until that is asked for."""
+    model, body = called.example
+
+    def signature(
+        name: Annotated[Name, Path(description="The model's name.", examples=[model])],
+        body: Annotated[called.request, BodyParameter(examples=[body])],  # type: ignore[name-defined]
+        version: PinnedVersion = None,
+    ) -> None: ...
+
+    summary, _, description = (inspect.getdoc(called.handle) or "").partition("\n")
+    reply, *streams = get_args(called.reply) or [called.reply]
+    router = new_router(called.tag, prefix="")
+    router.post(
+        called.path,
+        name=called.name.replace("-", "_"),
+        summary=summary.rstrip("."),
+        description=description.strip() or summary,
+        response_model=reply,
+        responses=MODEL_ERRORS | ({200: {"content": {"text/event-stream": {}}}} if streams else {}),
+    )(signature)
+    return router
 
 
 def stamp(served: Served[Any]) -> ModelReply:
