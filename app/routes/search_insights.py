@@ -41,7 +41,11 @@ def _subject(index: Index, request: SubjectRequest) -> insights.Subject:
     return document
 
 
-@verb(router, "similar", example=("python-search", {"id": "json.dumps", "top_k": 3, "fields": ["title"]}))
+@verb(
+    router,
+    "similar",
+    example=("python-search", {"text": "Copy a file to another folder.", "top_k": 3, "fields": ["title"]}),
+)
 def similar(served: Served[Index], request: SimilarRequest) -> SimilarDocuments:
     """Find the documents most like a document or a text."""
     index = served.model

@@ -219,7 +219,7 @@ def _stop_words(words: Vocabulary, counts: Int64s, texts: int, language: str) ->
     """The language's function words; with no list, short words that are 1 in 100 tokens and once a text or more."""
     if listed := function_words(language):
         found = words.ids(listed)
-        return found[found != ABSENT]
+        return np.asarray(found[found != ABSENT])
     if language == "none" or texts < 100:
         return np.zeros(0, np.int64)
     common = np.flatnonzero((counts >= texts) & (counts >= counts.sum() / 100))
