@@ -1,11 +1,10 @@
-"""Workbooks and Parquet files, read through the process that decodes them."""
+"""The process that decodes workbooks and Parquet files, and the rows of the latter."""
 
 import os
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO
@@ -15,28 +14,15 @@ import pyarrow as pa
 
 from wordprior.app.errors import TooLargeError
 from wordprior.app.ingest import decoder
-from wordprior.app.ingest.delimited import distinct_names, read_delimited
+from wordprior.app.ingest.delimited import distinct_names
 from wordprior.app.ingest.documents import Records
 from wordprior.app.ingest.source import Source
 from wordprior.app.ingest.unpacking import Unpacker
 from wordprior.core.errors import InputError
 
 
-def read_workbook(
-    source: Source, path: Path, unpacker: Unpacker, remembered: dict[str, str]
-) -> Iterator[pa.RecordBatch]:
-    """A sheet gives the same documents as it would if saved as CSV."""
-    with _decoding("xlsx", source, path) as output:
-        found = orjson.loads(output.readline() or b"{}")
-        hints = source.hints.model_copy(update={"encoding": "utf-8", "delimiter": ",", "quotes": True})
-        sheet = replace(source, chunks=unpacker.chunks(output), hints=hints, detected={})
-        sheet.decode()
-        yield from read_delimited(sheet, ",", remembered)
-    source.detected |= found | {key: sheet.detected.get(key) for key in ("header", "skipped_title_rows")}
-
-
 def read_parquet(source: Source, path: Path, unpacker: Unpacker) -> Iterator[pa.RecordBatch | Records]:
-    with _decoding("parquet", source, path) as output:
+    with decoding("parquet", source, path) as output:
         first = 1
         for batch in pa.ipc.open_stream(output):
             unpacker.spend(batch.nbytes + len(batch) * batch.num_columns)
@@ -66,7 +52,7 @@ def _records(batch: pa.RecordBatch, first: int) -> Records:
 
 
 @contextmanager
-def _decoding(kind: str, source: Source, path: Path) -> Iterator[IO[bytes]]:
+def decoding(kind: str, source: Source, path: Path) -> Iterator[IO[bytes]]:
     """The decoder's output. If the decoder fails, that is the cause of whatever its reader then runs into."""
     memory = source.limits.decoder_bytes
     command = [sys.executable, "-P", decoder.__file__, kind, str(path), str(memory)]

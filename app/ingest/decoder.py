@@ -8,15 +8,18 @@ import contextlib
 import datetime
 import json
 import sys
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 BATCH_BYTES = 2**22
+START_ROWS = 120
 REFUSED = 3
 """The exit status for a file that cannot be read. Standard error then says why."""
 
 
-def write_sheet(path: str, wanted: str) -> None:
-    """A line of JSON that names the sheets, then one sheet as CSV."""
+def write_sheets(path: str, wanted: str) -> None:
+    """A line of JSON with the start of each sheet. Then each as CSV, in pieces that follow their size, up to a 0."""
     import python_calamine as calamine
 
     with open(path, "rb") as file:  # noqa: PTH123
@@ -29,12 +32,26 @@ def write_sheet(path: str, wanted: str) -> None:
         for sheet in workbook.sheets_metadata
         if sheet.typ == calamine.SheetTypeEnum.WorkSheet and sheet.visible == calamine.SheetVisibleEnum.Visible
     ]
-    sheet = max(map(workbook.get_sheet_by_name, names), key=lambda sheet: sheet.height)
-    with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", buffering=2**20) as output:  # noqa: PTH123
-        print(json.dumps({"sheet": sheet.name, "sheets": workbook.sheet_names}), file=output)
-        if sheet.height:
-            rows = ([cell if type(cell) is str else _shown(cell) for cell in row] for row in sheet.iter_rows())
-            output.writelines('"' + "\0".join(row).replace('"', '""').replace("\0", '","') + '"\n' for row in rows)
+    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+    starts = [(sheet.name, sheet.height, next(_pieces(islice(sheet.iter_rows(), START_ROWS)))) for sheet in sheets]
+    output = sys.stdout.buffer
+    output.write(json.dumps([workbook.sheet_names, starts]).encode() + b"\n")
+    for sheet in sheets:
+        for piece in map(str.encode, _pieces(sheet.iter_rows())):
+            output.writelines([b"%d\n" % len(piece), piece])
+        output.write(b"0\n")
+
+
+def _pieces(rows: Iterator[list[Any]]) -> Iterator[str]:
+    lines, size = [], 0
+    for row in rows:
+        cells = "\0".join([cell if type(cell) is str else _shown(cell) for cell in row])
+        lines.append('"' + cells.replace('"', '""').replace("\0", '","') + '"\n')
+        if (size := size + len(lines[-1])) >= BATCH_BYTES // 4:
+            yield "".join(lines)
+            lines, size = [], 0
+    if lines:
+        yield "".join(lines)
 
 
 def _shown(cell: Any) -> str:
@@ -70,7 +87,7 @@ def main(kind: str, path: str, memory: str, sheet: str) -> None:
         if kind == "xlsx":
             resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
     try:
-        write_sheet(path, json.loads(sheet)) if kind == "xlsx" else write_parquet(path)
+        write_sheets(path, json.loads(sheet)) if kind == "xlsx" else write_parquet(path)
     except MemoryError:
         sys.exit(1)
     except BaseException as error:  # a panic in Rust is no Exception

@@ -28,10 +28,16 @@ def read_delimited(source: Source, usual_delimiter: str, remembered: dict[str, s
         if any(block.data.strip(b' \t\n,;|"') for block in source.lines()):
             raise InputError("The table begins with over a hundred empty rows. Remove them.")
         return
+    if layout.doubtful:
+        cells = ", ".join(repr(name[:40]) for name in layout.names[:5])
+        raise InputError(
+            f"It is unclear whether the row {cells} names the columns or is data. "
+            f"Give `header_row={layout.header_row}` if it names them, or `header_row=0` if the table has no header."
+        )
     source.limits.check_columns(len(layout.names))
     source.detected |= {
         "delimiter": None if layout.delimiter == NO_DELIMITER else layout.delimiter,
-        "header": layout.has_header,
+        "header": layout.header_row > 0,
         "skipped_title_rows": layout.title_rows,
     }
     yield from _Table(source, layout).batches()

@@ -74,6 +74,8 @@ def from_table(table: pa.RecordBatch, roles: Roles) -> pa.RecordBatch:
     roles.meet(table.schema.names, lambda column: table[column][:SAMPLE_ROWS].to_pylist())
     id_column, text_column = roles.chosen.get("id"), roles.chosen.get("text", roles.chosen.get("tokens"))
     nothing = pa.nulls(len(table), _STRING)
+    for column in roles.columns.keys() - set(table.schema.names):  # an unnamed column of an earlier sheet
+        table = table.append_column(column, nothing.fill_null(""))
     ids = pc.utf8_trim_whitespace(table[id_column].cast(_STRING)) if id_column else nothing
     texts = table[text_column].cast(_STRING) if text_column else nothing
 

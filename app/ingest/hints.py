@@ -29,7 +29,7 @@ class Hints(BaseModel):
     header_row: Annotated[int, Field(ge=0, le=100)] | None = None
     """The row of a table that names its columns, from 1. With 0 they are `column_1`, `column_2` and so on."""
     sheet: Short | None = None
-    """The sheet of a workbook to read. By default, the one with the most rows."""
+    """The sheet of a workbook to read. By default, all the visible ones, which must have the same columns."""
     unwrap: bool | None = None
     """In plain text, whether each paragraph is a document, not each line. By default, only in hard-wrapped prose."""
     whole_files: bool | None = None

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
 from wordprior.app.ingest.hints import Hints
-from wordprior.app.ingest.roles import KNOWN_NAMES, ROLES, is_number, simplified
+from wordprior.app.ingest.roles import KNOWN_NAMES, ROLES, count_words, is_number, simplified
 from wordprior.core.errors import InputError
 
 NO_DELIMITER = "\x1f"
@@ -24,9 +25,12 @@ class Layout(NamedTuple):
     title_rows: int
     skipped_lines: int
     """The lines before the first row of data."""
-    has_header: bool
+    header_row: int
+    """From 1, or 0 if there is none."""
     padded: bool
     """Whether a space follows each delimiter."""
+    doubtful: bool
+    """Whether the header could as well be the first row of data."""
 
 
 class _Row(NamedTuple):
@@ -53,10 +57,15 @@ def layout_of(sample: str, hints: Hints, usual_delimiter: str, remembered: dict[
     if not any(row.filled for row in rows):
         return None
 
+    doubtful = False
     if hints.header_row is None:
         index = _header_index(rows, known)
         numbered = {f"column_{number}" for number, cell in enumerate(rows[index].cells, 1) if cell.strip()}
         has_header = numbered.isdisjoint(asked) and _names_columns(rows[index:], known)
+        doubtful = has_header and not _names_columns(rows[index:], known, surely=True) and _like_data(rows[index:])
+        doubtful = doubtful and not _gives_units(rows[index + 1 :])
+        if doubtful and remembered.get("text_field") in numbered:
+            has_header = doubtful = False
     elif hints.header_row > len(rows) or (hints.header_row and not rows[hints.header_row - 1].filled):
         raise InputError(f"`header_row` is {hints.header_row}, but that row is empty.")
     else:
@@ -69,8 +78,9 @@ def layout_of(sample: str, hints: Hints, usual_delimiter: str, remembered: dict[
         [" ".join(cell.split()) for cell in cells],
         sum(row.filled > 0 for row in rows[:index]) + units,
         above[-1].last_line if above else 0,
-        has_header,
+        index + 1 if has_header else 0,
         len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:]) and not cells[0].startswith(" "),
+        doubtful,
     )
 
 
@@ -157,3 +167,27 @@ def _names_columns(rows: list[_Row], known: frozenset[str], surely: bool = False
         if is_number(name) or name in values or sentence:
             return False
     return not surely
+
+
+def _like_data(rows: list[_Row]) -> bool:
+    """Whether as many as one in a hundred rows of data would look like the first."""
+    columns = [(name, list(filter(None, map(str.strip, values)))) for name, values in _columns(rows)]
+    if len(rows[0].cells) == 1:
+        columns = [(rows[0].cells[0].strip(), [",".join(row.cells) for row in rows[1:] if row.filled])]
+    return math.prod(_share_alike(name, values) for name, values in columns if values) >= 0.01
+
+
+def _share_alike(name: str, values: list[str]) -> float:
+    """How many of a column's cells are of the same sort as its name: as short, as free of digits, and as new."""
+
+    def differs(value: str) -> bool:
+        longer = count_words(name) <= 3 and count_words(value) >= count_words(name) + 2 and len(value) > 2 * len(name)
+        coded = not re.search(r"[\d@/]", name) and (4 * sum(map(str.isdigit, value)) > len(value) or _is_address(value))
+        return longer or coded or ("_" in name and name.isidentifier() and not value.isidentifier())
+
+    new = sum(count == 1 for count in Counter(values).values())  # Good and Turing's estimate
+    return min(1 - sum(map(differs, values)) / len(values), (new + 0.5) / len(values))
+
+
+def _is_address(value: str) -> bool:
+    return " " not in value and ("@" in value or "://" in value)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wordprior.app.ingest import formats
-from wordprior.app.ingest.binary import read_parquet, read_workbook
+from wordprior.app.ingest.binary import read_parquet
 from wordprior.app.ingest.delimited import read_delimited
 from wordprior.app.ingest.documents import Document, Records, from_documents, from_records, from_table
 from wordprior.app.ingest.hints import Format, Hints, Limits
@@ -21,6 +21,7 @@ from wordprior.app.ingest.roles import Roles
 from wordprior.app.ingest.source import Source
 from wordprior.app.ingest.tagged import read_conll, read_word_tags, tagged_format
 from wordprior.app.ingest.unpacking import CHUNK_BYTES, Member, Unpacker, inside
+from wordprior.app.ingest.workbooks import read_workbook
 from wordprior.core.errors import InputError
 
 __all__ = ["Hints", "Limits", "Reading"]

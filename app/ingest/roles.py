@@ -30,6 +30,8 @@ _NAMES = {
         "comment comments note notes feedback query question answer prompt response word term phrase wrong",
     ],
 }
+SHEET = "sheet"
+"""The column that says which sheet of a workbook a row is from. It takes a role only when asked to."""
 ROLES = tuple(_NAMES)
 KNOWN_NAMES = frozenset(name for groups in _NAMES.values() for group in groups for name in group.split())
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?|NA|N/A|nan|NaN|null")
@@ -126,7 +128,7 @@ class Roles:
         return next((column for column in self.columns if simplified(column) == simplified(name)), None)
 
     def _free(self) -> list[str]:
-        asked = {simplified(hint) for role in ROLES if (hint := self._hint(role))}
+        asked = {simplified(hint) for role in ROLES if (hint := self._hint(role))} | {SHEET}
         return [name for name in self.columns if name not in self.chosen.values() and simplified(name) not in asked]
 
     def _recognized(self, role: str, sample: Sample) -> str | None:
@@ -193,8 +195,12 @@ def _filled(values: list[Any]) -> list[Any]:
     return [value for value in values if value is not None and value != ""]
 
 
+def count_words(text: str) -> float:
+    """Or their like, in a script that has no spaces."""
+    return len(text.split()) + len(re.findall("[\u0e00-\u0eff\u3040-\u9fff]", text)) / 2
+
+
 def _is_prose(values: list[Any]) -> bool:
-    """Four words a cell on average, or their like in a script that has no spaces."""
+    """Four words a cell on average."""
     texts = [value[:500] for value in values[:100] if isinstance(value, str)]
-    words = sum(len(text.split()) + len(re.findall("[\u0e00-\u0eff\u3040-\u9fff]", text)) / 2 for text in texts)
-    return bool(texts) and words >= 4 * len(texts)
+    return bool(texts) and sum(map(count_words, texts)) >= 4 * len(texts)

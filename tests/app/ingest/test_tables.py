@@ -156,10 +156,56 @@ def test_cells_of_a_workbook_read_as_they_are_shown(read):
     row = [7, "a", 0.1 + 0.2, datetime.date(2024, 1, 2), datetime.datetime(2024, 1, 2, 3, 4), True]
     book = workbook(first=[["id", "text", *"wxyz"], row], second=[["text"], ["b"]])
     expected = {"id": "7", "text": "a", "w": "0.3", "x": "2024-01-02", "y": "2024-01-02 03:04:00", "z": "TRUE"}
-    assert read(book) == [expected]
+    assert read(book, sheet="first") == [expected]
     assert read(book, sheet="Second").texts == ["b"]
     with pytest.raises(InputError, match="no sheet named 'third', only 'first', 'second'"):
         read(book, sheet="third")
+
+
+def test_sheets_with_the_same_columns_are_one_table(read):
+    book = workbook(
+        cover=[["Survey"], ["Made by", "Anna"]],
+        May=[["text", "place"], ["a", "x", "stray"], ["b", "y"], ["c", "z"]],
+        empty=[],
+        June=[["June"], [], ["Place", "Text"], ["w", "d"]],
+    )
+    found = read(book)
+    assert [(row["text"], row["place"], row["sheet"]) for row in found] == [
+        ("a", "x", "May"),
+        ("b", "y", "May"),
+        ("c", "z", "May"),
+        ("d", "w", "June"),
+    ]
+    assert (found.detected["sheets_read"], found.detected["skipped_sheets"]) == (["May", "June"], ["cover", "empty"])
+    assert read(book, label_field="sheet")[3]["label"] == "June"
+
+
+@pytest.mark.parametrize("other", [[["name", "age"], *[["Anna", 30]] * 40], [["text", "when"], ["b", "May"]]])
+def test_a_sheet_with_another_table_is_not_left_out(read, other):
+    book = workbook(tickets=[["text", "place"], *[["a", "x"]] * 500], other=other)
+    with pytest.raises(InputError, match=r"'tickets' \(501 rows\), 'other'.*\?sheet="):
+        read(book)
+    assert len(read(book, sheet="tickets")) == 500
+
+
+@pytest.mark.parametrize(
+    "table", ["shoes\nhats\nred socks\n", "teh,the\nwrod,word\n", "red wool socks\n", "靴\n帽子\n"]
+)
+def test_a_first_row_that_may_be_data_is_not_lost(read, table):
+    with pytest.raises(InputError, match=r"header_row=1.*header_row=0"):
+        read(table, "a.csv")
+    assert len(read(table, "a.csv", remembered={"text_field": "column_1"})) == table.count("\n")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Kunde,Antwort\nAnna,Das Essen war gut\nBert,Der Kellner war müde\n",
+        "Avis\nTout était très bon\nUn peu trop cher\n",
+    ],
+)
+def test_unfamiliar_names_that_are_unlike_their_columns(read, table):
+    assert len(read(table, "a.csv")) == 2
 
 
 def test_parquet_keeps_its_types(read):
