@@ -1,7 +1,7 @@
 """Decoding, likelihood and sampling with a hidden Markov model."""
 
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from starlette.responses import Response
@@ -95,6 +95,7 @@ def likelihood(served: Served[HiddenMarkovModel], request: LikelihoodRequest) ->
     model = served.model
     observed, offsets = _observed(model, request, len(model.states) if request.posteriors else 1)
     reply = LikelihoodReply(model=served.name, version=served.version, results=[])
+    rows: Any  # an array, which is encoded as the lists that the schema promises
     if request.posteriors:
         logprobs, rows = model.posteriors(observed, offsets)
         reply["states"] = model.states
