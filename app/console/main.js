@@ -64,8 +64,16 @@ document.documentElement.dataset.theme = localStorage.theme ?? "";
 document.querySelector("#theme").addEventListener("click", switchTheme);
 document.body.append(curlDock());
 addEventListener("hashchange", show);
-// A file that misses its target would otherwise open in place of the console.
-for (const type of ["dragover", "drop"]) {
-  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+// A file may be dropped anywhere on the page. The browser would otherwise open it in place of the console.
+for (const type of ["dragover", "dragleave", "drop"]) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    const zone = !document.querySelector("dialog") && document.querySelector("label.drop:not([hidden])");
+    event.dataTransfer.dropEffect = zone ? "copy" : "none";
+    if (!zone) return;
+    zone.classList.toggle("over", type === "dragover");
+    if (type === "drop") zone.take([...event.dataTransfer.files]);
+  });
 }
 show();

@@ -66,8 +66,5 @@ export async function download(path, saveAs) {
 
 export const isUnfinished = (job) => ["queued", "running"].includes(job.status);
 
-/** Starts training, and goes to watch it. */
-export async function train(name, options) {
-  const job = await call("PUT", `models/${name}`, { body: options });
-  location.hash = `#/jobs/${job.id}`;
-}
+export const watch = (job) => (location.hash = `#/jobs/${job.id}/watch`);
+export const train = async (name, options) => watch(await call("PUT", `models/${name}`, { body: options }));

@@ -49,7 +49,7 @@ export function select(choices, chosen, attributes = {}) {
 }
 
 export const textBox = (text, label = "Text") =>
-  h("textarea.prose", { rows: 3, dir: "auto", spellcheck: "false", maxlength: 20_000, "aria-label": label }, text);
+  h("textarea.prose", { rows: 2, dir: "auto", spellcheck: "false", maxlength: 20_000, "aria-label": label }, text);
 
 /** Changes a control as if the reader had. */
 export function enter(control, value) {

@@ -4,7 +4,7 @@ import { get, list, run } from "../lib/api.js";
 import { fill, h, marked } from "../lib/dom.js";
 import { clipped, firstWords, number } from "../lib/format.js";
 import { isLanguageModel } from "../lib/kinds.js";
-import { live } from "../lib/live.js";
+import { live, problem } from "../lib/live.js";
 import { action, bars, card, columns, enter, facts, note, select, textBox } from "../lib/widgets.js";
 
 const SUGGESTIONS = 6;
@@ -36,31 +36,26 @@ async function reasonsOfFeatures(model, context, word, signal) {
   ];
 }
 
+/** A word stands after the space that was typed, and a mark in its place. */
+const joined = (before, word) => `${/^[.,;:!?)]/.test(word) ? before.replace(/ $/, "") : before}${word} `;
+
 function suggestions(model, text) {
+  const reasons = model.kind === "ngram" ? reasonsOfNgram : reasonsOfFeatures;
   return live(async (signal) => {
     const context = text.value;
     const { prefix, completions } = await run(model, "complete", { context, top_k: SUGGESTIONS, max_words: 1 }, signal);
     if (!completions.length)
-      return note(`No word that it knows starts with “${clipped(prefix, 40)}”. Add a space to go on.`);
+      return note(`It knows no word that starts “${clipped(prefix, 40)}”. Add a space to go on.`);
     const before = context.slice(0, context.length - prefix.length);
     function onPick(index) {
-      if (text.value === context)
-        enter(
-          text,
-          `${before.replace(/ $/, isPunctuation(completions[index].text) ? "" : " ")}${completions[index].text} `,
-        );
+      if (text.value === context) enter(text, joined(before, completions[index].text));
       text.focus();
     }
     const words = completions.map((each) => [each.text.trim() || "(end of sentence)", each.probability]);
-    const why = live(async (signal) => {
-      const reasons = model.kind === "ngram" ? reasonsOfNgram : reasonsOfFeatures;
-      return reasons(model, before, completions[0].text.trim() || "</s>", signal);
-    });
+    const why = await reasons(model, before, completions[0].text.trim() || "</s>", signal).catch(problem);
     return [bars(words, { onPick }), h("h3", `Why “${words[0][0]}”?`), why];
   }, text);
 }
-
-const isPunctuation = (word) => /^[.,;:!?)]/.test(word);
 
 function surprisal(model, text) {
   function shade(word, token) {
@@ -86,7 +81,8 @@ function surprisal(model, text) {
 
 export async function languagePlayground(model, sample) {
   const others = (await list("models")).filter((other) => isLanguageModel(other) && other.name !== model.name);
-  const text = textBox(sample && `${firstWords(sample, 14)} `);
+  const opening = firstWords(sample, Math.min(12, Math.ceil(sample.split(" ").length * 0.6)));
+  const text = textBox(opening && `${opening} `);
   const rival = select([["", "Compare with…"], ...others.map((other) => other.name)], "", {
     "aria-label": "Compare with",
     onchange: layOut,
@@ -96,13 +92,11 @@ export async function languagePlayground(model, sample) {
   function layOut() {
     const other = others.find((each) => each.name === rival.value);
     const side = (each) => card(each.name, surprisal(each, text), h("h3", "What comes next"), suggestions(each, text));
-    if (other) fill(panels, side(model), side(other));
-    else
-      fill(
-        panels,
-        card("What comes next", suggestions(model, text)),
-        card("What surprises it", surprisal(model, text)),
-      );
+    const alone = () => [
+      card("What comes next", suggestions(model, text)),
+      card("What surprises it", surprisal(model, text)),
+    ];
+    fill(panels, other ? [model, other].map(side) : alone());
   }
   async function writeOn() {
     const context = text.value;

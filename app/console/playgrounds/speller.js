@@ -2,7 +2,7 @@
 
 import { run } from "../lib/api.js";
 import { h, marked } from "../lib/dom.js";
-import { counted, firstWords } from "../lib/format.js";
+import { counted } from "../lib/format.js";
 import { live } from "../lib/live.js";
 import { bars, card, enter, note, textBox } from "../lib/widgets.js";
 
@@ -22,7 +22,7 @@ function readings({ original, replacement, probability, alternatives }) {
 }
 
 export function spellerPlayground(model, sample) {
-  const text = textBox(withSlips(firstWords(sample, 24)));
+  const text = textBox(withSlips(sample));
   async function correct(signal) {
     const written = text.value;
     if (!written.trim()) return card(null, note("Type something, mistakes and all."));

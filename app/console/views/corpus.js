@@ -73,7 +73,7 @@ function documents(corpus) {
     const filled = documents.flatMap((row) => Object.keys(row).filter((name) => shown(row[name])));
     const column = (name) => [
       name,
-      (row) => h("bdi", clipped(shown(row[name]), 140)),
+      (row) => h("bdi", clipped(shown(row[name]), 100)),
       name === "text" ? ".text" : ".cell",
     ];
     const place = note(`${number(offset + 1)}–${number(offset + documents.length)} of ${number(total)}`);

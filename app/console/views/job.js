@@ -34,11 +34,11 @@ function stateOf(job) {
   ];
 }
 
-export function jobView({ name: id, signal }) {
-  let wasUnfinished = false;
+export function jobView({ name: id, tab, signal }) {
+  let isWatched = tab === "watch";
   function draw(job) {
-    if (wasUnfinished && job.status === "succeeded") location.replace(`#/models/${job.model}`);
-    wasUnfinished = isUnfinished(job);
+    if (isWatched && job.status === "succeeded" && !signal.aborted) location.replace(`#/models/${job.model}`);
+    isWatched = isUnfinished(job);
     return h("div.narrow.stack", heading(`${TITLES[job.status]} ${job.model}`, job.kind), card(null, stateOf(job)));
   }
   return polled(() => get(`jobs/${id}`), draw, signal, 300);

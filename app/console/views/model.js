@@ -3,6 +3,7 @@
 import { call, download, get, train } from "../lib/api.js";
 import { askToDelete } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
+import { firstWords } from "../lib/format.js";
 import { aboutKind } from "../lib/kinds.js";
 import { problem } from "../lib/live.js";
 import { corpusNames } from "../lib/names.js";
@@ -38,7 +39,7 @@ const PLAYGROUNDS = {
 /** Some of the model's own text, so that its playground opens with an answer, in any language. */
 async function sampleOf(corpus) {
   const texts = (await get(`corpora/${corpus}`)).preview.map((document) => document.text);
-  return texts.find((text) => text.length >= 60) ?? texts[0] ?? "";
+  return firstWords(texts.find((text) => text.length >= 60) ?? texts[0] ?? "", 24);
 }
 
 async function contentOf(model, hasCorpus, page) {

@@ -9,7 +9,8 @@ import { card, columns, heading, note, slider } from "../lib/widgets.js";
 
 const STICKS = 30;
 const CUSTOMERS = 200;
-const SHOWN_TABLES = 32;
+const SHOWN_TABLES = 60;
+const ROOM = { width: 440, height: 260 };
 const ATOM_RANGE = [-3.5, 3.5];
 
 const numbered = (values) => values.map((value, index) => [index + 1, value]);
@@ -45,14 +46,18 @@ function drawnDistribution({ atoms, weights }) {
   ];
 }
 
-function diningRoom(sizes) {
-  const [perRow, cell] = [8, 55];
-  const tables = sizes.slice(0, SHOWN_TABLES).map((size, index) => {
-    const [x, y] = [index % perRow, Math.floor(index / perRow)].map((place) => (place + 0.5) * cell);
-    const r = 9 + 17 * Math.sqrt(size / Math.max(...sizes));
+function diningRoom(allSizes) {
+  const sizes = allSizes.slice(0, SHOWN_TABLES);
+  const perRow = Math.max(4, Math.ceil(Math.sqrt(2 * sizes.length)));
+  const cell = ROOM.width / perRow;
+  const top = (ROOM.height - cell * Math.ceil(sizes.length / perRow)) / 2;
+  const tables = sizes.map((size, index) => {
+    const x = ((index % perRow) + 0.5) * cell;
+    const y = (Math.floor(index / perRow) + 0.5) * cell + top;
+    const r = 9 + (cell / 2 - 11) * Math.sqrt(size / Math.max(...sizes));
     return [svg("circle.table", { cx: x, cy: y, r, "--hue": hueOf(index) }), svg("text.strong", { x, y }, size)];
   });
-  return picture("The customers at each table", perRow * cell, (SHOWN_TABLES / perRow) * cell, tables);
+  return picture("The customers at each table", ROOM.width, ROOM.height, tables);
 }
 
 function restaurant({ seating, table_sizes, tables, expected_tables, expected_growth }) {

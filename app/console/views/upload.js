@@ -1,14 +1,15 @@
 // Takes a file from the reader to a corpus.
 
-import { call } from "../lib/api.js";
+import { call, watch } from "../lib/api.js";
 import { ask } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
 import { problem } from "../lib/live.js";
-import { corpusNames, unusedName } from "../lib/names.js";
+import { corpusNames, modelNames, unusedName } from "../lib/names.js";
 import { field, select } from "../lib/widgets.js";
 
 const FORMATS = "Text, CSV, Excel, JSON, Parquet or CoNLL, alone or in an archive";
+const MODEL_FILES = { file: /\.wordprior$/i, arpa: /\.arpa(\.\w+)?$/i };
 const sources = new Map(); // by corpus, the file that it was made from in this tab
 
 /** The file and hints from which a corpus can be read anew, unless it has changed since. */
@@ -37,22 +38,10 @@ export async function upload(method, name, file, hints = {}, options = {}) {
 export function dropZone(prompt, send, style = "") {
   const status = h("div", { role: "status" });
   const input = h("input.unseen", { type: "file", onchange: () => take([...input.files]) });
-  const handlers = {
-    ondragover: () => zone.classList.add("over"),
-    ondragleave: () => zone.classList.remove("over"),
-    ondrop: (event) => take([...event.dataTransfer.files]),
-  };
-  const zone = h(
-    `label.drop${style}`,
-    handlers,
-    input,
-    h("strong", prompt),
-    h("span.button.primary", "Choose a file"),
-    h("small", FORMATS),
-  );
+  const invitation = [h("strong", prompt), h("span.button.primary", "Choose a file"), h("small", FORMATS)];
+  const zone = Object.assign(h(`label.drop${style}`, input, invitation), { take });
 
   async function take([file, ...others]) {
-    zone.classList.remove("over");
     input.value = "";
     if (!file) return;
     if (others.length) return fill(status, problem({ message: "Drop one file at a time, or zip them into one." }));
@@ -80,10 +69,20 @@ export function dropZone(prompt, send, style = "") {
   return h("div.upload", zone, status);
 }
 
-/** A drop zone that makes a corpus under a name that no other has, and opens it unless the reader has moved on. */
+/** A drop zone that makes a corpus, or imports a model, under a name that no other has. It then opens the result. */
 export function newCorpusZone(page, style) {
   async function send(file, options) {
-    const name = unusedName(file.name.replace(/(\.\w{1,8}){1,2}$/, ""), await corpusNames());
+    const stem = file.name.replace(/(\.\w{1,9}){1,2}$/, "");
+    const [route] = Object.entries(MODEL_FILES).find(([, ending]) => ending.test(file.name)) ?? [];
+    if (route) {
+      const job = await call("PUT", `models/${unusedName(stem, await modelNames())}/${route}`, {
+        body: file,
+        ...options,
+      });
+      if (!page.signal.aborted) watch(job);
+      return;
+    }
+    const name = unusedName(stem, await corpusNames());
     if ((await upload("PUT", name, file, {}, options)) && !page.signal.aborted) location.hash = `#/corpora/${name}`;
   }
   return dropZone("Drop a file of text here", send, style);
