@@ -8,9 +8,9 @@ import re
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 TRAINING_MILLISECONDS = 900_000  # a first training compiles
 SUBJECTS = {
-    "billing": "invoice refund payment receipt discount balance".split(),
-    "shipping": "parcel courier delivery warehouse package tracking".split(),
-    MARKUP: "password account username session browser profile".split(),
+    "billing": ["invoice", "refund", "payment", "receipt", "discount", "balance"],
+    "shipping": ["parcel", "courier", "delivery", "warehouse", "package", "tracking"],
+    MARKUP: ["password", "account", "username", "session", "browser", "profile"],
 }
 
 

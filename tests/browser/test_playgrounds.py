@@ -38,7 +38,7 @@ def test_language_models(console, service, kind):
     console.reads(".surprise", ["😀", "Please", "check"])
     [best] = service.call(name, "complete", context="😀 Please check ", max_words=1, top_k=1)["completions"]
     console.shows(f"{best['text']}{best['probability']:.1%}", "button.bar")
-    console.shows(f"Why “{best['text']}”?", "h3")
+    console.shows(f"Why “{best['text']}”?", "h2")
     console.press("Let it write on")
     console.expect(console.page.locator("textarea")).to_have_value(re.compile(r"check \S"))
 
@@ -51,7 +51,7 @@ def test_two_models_side_by_side(console, service):
     console.type("Text", "Please check the")
     for name in ("short", "long"):
         perplexity = service.call(name, "score", texts=["Please check the"])["perplexity"]
-        console.shows(f"Perplexity{perplexity:.3g}", f".card:has(h2:text-is('{name}'))")
+        console.shows(f"Perplexity{perplexity:.3g}", f".side:has(h2:text-is('{name}'))")
 
 
 def test_a_late_reply_never_replaces_a_newer_one(console, service):

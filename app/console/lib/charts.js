@@ -4,7 +4,8 @@ import { h, hueOf, svg } from "./dom.js";
 import { clipped, number } from "./format.js";
 
 const PLOT = { width: 440, height: 240, left: 44, right: 428, top: 12, bottom: 200 };
-const MAP = { width: 640, height: 480, margin: 28, letter: 7, line: 15 };
+// A narrower map keeps its labels legible on a phone.
+const MAP = { width: Math.min(640, innerWidth), height: 480, margin: 28, letter: 7, line: 15 };
 
 export const picture = (label, width, height, ...shapes) =>
   svg("svg.chart", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label, "--width": width }, shapes);

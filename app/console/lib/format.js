@@ -18,7 +18,7 @@ export function percent(share) {
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export function bytes(size) {
-  const power = size < 1 ? 0 : Math.floor(Math.log10(size) / 3);
+  const power = size < 1 ? 0 : Math.floor(Math.log10(size.toPrecision(3)) / 3);
   return `${number(size / 1000 ** power)} ${SIZES[power]}`;
 }
 

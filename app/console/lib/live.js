@@ -44,8 +44,11 @@ export async function polled(load, draw, signal, milliseconds = 1500) {
     if (signal.aborted) return;
     try {
       const state = await load();
-      if (!signal.aborted && JSON.stringify(state) !== JSON.stringify(shown)) redraw(node, draw(state));
-      shown = state;
+      // A button that is replaced while it is held down would lose its click.
+      if (!signal.aborted && !node.matches(":active") && JSON.stringify(state) !== JSON.stringify(shown)) {
+        shown = state;
+        redraw(node, draw(state));
+      }
     } catch (error) {
       redraw(node, problem(error));
       shown = null;

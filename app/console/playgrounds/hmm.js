@@ -8,7 +8,7 @@ import { live, problem } from "../lib/live.js";
 import { modelNames, unusedName } from "../lib/names.js";
 import { action, card, enter, facts, field, guarded, matrix, note } from "../lib/widgets.js";
 
-const TRELLIS = { left: 84, top: 28, across: 76, down: 54, radius: 20, states: 24, symbols: 60 };
+const TRELLIS = { left: 84, top: 28, across: 68, down: 54, radius: 20, states: 24, symbols: 60 };
 const MOST_EDITED_CELLS = 1500;
 
 function trellis(symbols, states, path, posteriors) {

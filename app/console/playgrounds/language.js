@@ -8,6 +8,7 @@ import { live, problem } from "../lib/live.js";
 import { action, bars, card, columns, enter, facts, note, select, textBox } from "../lib/widgets.js";
 
 const SUGGESTIONS = 6;
+const REASONS = 5;
 const MOST_SURPRISING_BITS = 16;
 
 async function reasonsOfNgram(model, context, word, signal) {
@@ -27,12 +28,16 @@ async function reasonsOfFeatures(model, context, word, signal) {
     const shares = components
       .map((each) => [each.component, each.weight * each.probability])
       .sort((a, b) => b[1] - a[1]);
-    return [bars(shares.slice(0, 5)), note("What the main components each add to its probability.")];
+    return [bars(shares.slice(0, REASONS)), note("What the main components each add to its probability.")];
   }
-  const effects = features.slice(1).map((each) => [each.feature, each.logprob]);
+  const strongest = features
+    .slice(1)
+    .sort((a, b) => Math.abs(b.logprob) - Math.abs(a.logprob))
+    .slice(0, REASONS);
+  const effects = strongest.map((each) => [each.feature, each.logprob]);
   return [
     bars(effects, { format: (effect) => `×${number(Math.exp(effect))}` }),
-    note("How each kind of feature scales its usual probability."),
+    note("How the strongest features scale its usual probability."),
   ];
 }
 
@@ -44,8 +49,8 @@ function suggestions(model, text) {
   return live(async (signal) => {
     const context = text.value;
     const { prefix, completions } = await run(model, "complete", { context, top_k: SUGGESTIONS, max_words: 1 }, signal);
-    if (!completions.length)
-      return note(`It knows no word that starts “${clipped(prefix, 40)}”. Add a space to go on.`);
+    const unknown = `It knows no word that starts “${clipped(prefix, 40)}”. Add a space to go on.`;
+    if (!completions.length) return card("What comes next", note(unknown));
     const before = context.slice(0, context.length - prefix.length);
     function onPick(index) {
       if (text.value === context) enter(text, joined(before, completions[index].text));
@@ -53,7 +58,7 @@ function suggestions(model, text) {
     }
     const words = completions.map((each) => [each.text.trim() || "(end of sentence)", each.probability]);
     const why = await reasons(model, before, completions[0].text.trim() || "</s>", signal).catch(problem);
-    return [bars(words, { onPick }), h("h3", `Why “${words[0][0]}”?`), why];
+    return columns(card("What comes next", bars(words, { onPick })), card(`Why “${words[0][0]}”?`, why));
   }, text);
 }
 
@@ -87,16 +92,18 @@ export async function languagePlayground(model, sample) {
     "aria-label": "Compare with",
     onchange: layOut,
   });
-  const panels = columns();
+  const panels = h("div.sides");
 
   function layOut() {
     const other = others.find((each) => each.name === rival.value);
-    const side = (each) => card(each.name, surprisal(each, text), h("h3", "What comes next"), suggestions(each, text));
-    const alone = () => [
-      card("What comes next", suggestions(model, text)),
-      card("What surprises it", surprisal(model, text)),
-    ];
-    fill(panels, other ? [model, other].map(side) : alone());
+    const side = (each) =>
+      h(
+        "section.side",
+        other && h("h2", each.name),
+        suggestions(each, text),
+        card("What surprises it", surprisal(each, text)),
+      );
+    fill(panels, side(model), other && side(other));
   }
   async function writeOn() {
     const context = text.value;

@@ -34,12 +34,13 @@ async function facetColumns(model) {
   return candidates.filter((name) => groups(facets[name])).slice(0, MOST_FACETS);
 }
 
-function explanation({ explanation }) {
-  const parts = [
-    ["Words", explanation.terms.slice(0, 6).map((term) => [term.term, term.score])],
-    ["Signals", Object.entries(explanation.signals).map(([name, score]) => [phrase(name), score])],
-  ];
-  return columns(parts.map(([title, pairs]) => h("div.stack", h("h4", title), bars(pairs, { format: number }))));
+function explanation({ explanation: { terms, signals } }) {
+  const part = (title, pairs) => h("div.stack", h("h4", title), bars(pairs, { format: number }));
+  const words = terms.slice(0, 6).map(({ term, score }) => [term, score]);
+  const shares = Object.entries(signals)
+    .filter(([, score]) => score)
+    .map(([name, score]) => [phrase(name), score]);
+  return columns(part("What each word adds", words), part("The whole score", shares));
 }
 
 function similarTo(model, id) {
@@ -136,8 +137,11 @@ function documentMap(model, query) {
         nameOf(topic, 2),
       ),
     );
-    const search = (topic) =>
-      h("button.link", { onclick: () => (enter(query, `${nameOf(topic)} `), query.focus()) }, nameOf(topic));
+    function searchFor({ target }) {
+      enter(query, `${target.textContent} `);
+      query.focus();
+    }
+    const search = (topic) => h("button.link", { onclick: searchFor }, nameOf(topic));
     return h(
       "div.columns.uneven",
       scatter(

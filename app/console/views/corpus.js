@@ -70,7 +70,7 @@ function documents(corpus) {
   const node = live(async (signal) => {
     const { documents, total } = await get(`corpora/${corpus.name}/documents`, { offset, limit: PAGE_SIZE }, signal);
     if (!documents.length) return note("There are no documents. Add a file below.");
-    const filled = documents.flatMap((row) => Object.keys(row).filter((name) => shown(row[name])));
+    const filled = documents.flatMap((row) => ["text", ...Object.keys(row)].filter((name) => shown(row[name])));
     const column = (name) => [
       name,
       (row) => h("bdi", clipped(shown(row[name]), 100)),

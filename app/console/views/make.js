@@ -3,6 +3,7 @@
 import { train } from "../lib/api.js";
 import { ask } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
+import { shown } from "../lib/format.js";
 import { aboutKind, isLanguageModel } from "../lib/kinds.js";
 import { modelNames, NAME_PATTERN, unusedName } from "../lib/names.js";
 import { card, field, fold, guarded } from "../lib/widgets.js";
@@ -19,6 +20,8 @@ function suitability(corpus, models, corpora) {
   const { detected, preview } = corpus;
   const keys = new Set([...Object.keys(detected.roles ?? {}), ...preview.flatMap(Object.keys)]);
   const labels = [...keys].filter((key) => !["id", "text", "title", "tokens", "tags"].includes(key));
+  // Labels are short, and repeat.
+  const bulkOf = (key) => [...new Set(preview.map((row) => shown(row[key])))].join(" ").length;
   const text = !detected.roles || "text" in detected.roles || keys.has("tokens");
   const has = { text, label: text && labels.length > 0, tags: keys.has("tokens") && keys.has("tags") };
   const others = corpora.map(({ name }) => name).filter((name) => name !== corpus.name);
@@ -26,7 +29,8 @@ function suitability(corpus, models, corpora) {
   return {
     choices: { label_field: labels, validation: others, errors: others, model: languageModels },
     presets: {
-      classifier: { label_field: keys.has("label") ? "label" : labels[0] },
+      classifier: { label_field: keys.has("label") ? "label" : labels.toSorted((a, b) => bulkOf(a) - bulkOf(b))[0] },
+      index: { language: "english" },
       clusters: text ? {} : { of: "points" },
       hmm: has.tags ? {} : { states: 3 },
       scores: { model: languageModels[0] },

@@ -5,6 +5,7 @@ import { phrase } from "../lib/format.js";
 import { field, select } from "../lib/widgets.js";
 
 const SET_ELSEWHERE = ["kind", "corpus"];
+const LAST = ["seed", "auto_retrain"];
 
 /** A control and how to parse its value, or null for an option, such as a matrix, that a form cannot hold. */
 function controlFor(property, choices, value) {
@@ -38,7 +39,8 @@ const described = (text = "") => text.split("`").map((piece, index) => (index % 
  * `needed`, the rest `optional`, and `read()` gives the options that differ from their defaults.
  */
 export function optionsForm(schema, choices, presets) {
-  const options = Object.entries(schema.properties).flatMap(([name, property]) => {
+  const properties = Object.entries(schema.properties).sort(([a], [b]) => LAST.includes(a) - LAST.includes(b));
+  const options = properties.flatMap(([name, property]) => {
     const made =
       !SET_ELSEWHERE.includes(name) && controlFor(property, choices[name], presets[name] ?? property.default ?? null);
     if (!made) return [];

@@ -10,12 +10,13 @@ import { field, select } from "../lib/widgets.js";
 
 const FORMATS = "Text, CSV, Excel, JSON, Parquet or CoNLL, alone or in an archive";
 const MODEL_FILES = { file: /\.wordprior$/i, arpa: /\.arpa(\.\w+)?$/i };
+const arriving = new Set(); // the names of corpora that are still being sent
 const sources = new Map(); // by corpus, the file that it was made from in this tab
 
 /** The file and hints from which a corpus can be read anew, unless it has changed since. */
 export function sourceOf(corpus) {
   const source = sources.get(corpus.name);
-  return source?.updatedAt === corpus.updated_at ? source : null;
+  return source?.updatedAt === Date.parse(corpus.updated_at) ? source : null;
 }
 
 /** Uploads a file, asking for its text column if that is unclear. Resolves to null if the reader will not say. */
@@ -23,7 +24,7 @@ export async function upload(method, name, file, hints = {}, options = {}) {
   try {
     const query = { filename: file.name, ...hints };
     const corpus = await call(method, `corpora/${name}`, { body: file, query, ...options });
-    if (method === "PUT") sources.set(name, { file, hints, updatedAt: corpus.updated_at });
+    if (method === "PUT") sources.set(name, { file, hints, updatedAt: Date.parse(corpus.updated_at) });
     return corpus;
   } catch (error) {
     if (error.code !== "unclear_column") throw error;
@@ -82,8 +83,10 @@ export function newCorpusZone(page, style) {
       if (!page.signal.aborted) watch(job);
       return;
     }
-    const name = unusedName(stem, await corpusNames());
-    if ((await upload("PUT", name, file, {}, options)) && !page.signal.aborted) location.hash = `#/corpora/${name}`;
+    const name = unusedName(stem, [...arriving, ...(await corpusNames())]);
+    arriving.add(name);
+    const corpus = await upload("PUT", name, file, {}, options).finally(() => arriving.delete(name));
+    if (corpus && !page.signal.aborted) location.hash = `#/corpora/${name}`;
   }
   return dropZone("Drop a file of text here", send, style);
 }
