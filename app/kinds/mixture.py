@@ -4,6 +4,7 @@ from typing import Any
 
 from wordprior.app.kinds.kind import Demo, Inputs, Kind
 from wordprior.app.schemas.mixture import MaxentOptions, MixtureOptions
+from wordprior.core.errors import InputError
 from wordprior.core.language.maxent import training as maxent
 from wordprior.core.language.maxent.model import MaxentModel
 from wordprior.core.language.mixture import training as mixture
@@ -24,9 +25,12 @@ def _train_maxent(options: MaxentOptions, inputs: Inputs, progress: Progress) ->
 def _train_mixture(options: MixtureOptions, inputs: Inputs, progress: Progress) -> Trained[Mixture[Any]]:
     validation = inputs.corpus(options.validation) if options.validation else None
     if options.corpus is None:
-        return interpolate(
-            {name: inputs.model(name) for name in options.models()}, validation, options.weights, progress
-        )
+        models = {name: inputs.model(name) for name in options.models()}
+        trained = interpolate(models, validation, options.weights, progress)
+        lexicon = trained.model.lexicon
+        if options.tokenizer not in ("words", lexicon.tokenizer) or options.lowercase > lexicon.lowercase:
+            raise InputError("A mixture reads text as its components do. Leave out `tokenizer` and `lowercase`.")
+        return trained
     settings = maxent.Settings(options.tokenizer, options.lowercase, maxent.TOPICS, options.min_documents, options.seed)
     return mixture.train(inputs.corpus(options.corpus), settings, progress, validation)
 

@@ -59,6 +59,9 @@ def test_a_mixture_of_components_follows_them_and_outlives_them(service):
     metrics = service.train("both", "mixture", components=["themes-maxent", "pets"], validation="pets-check")["metrics"]
     assert metrics["perplexity"] < min(component["perplexity"] for component in metrics["components"])
 
+    misread = service.submit("misread", "mixture", components=["themes-maxent", "pets"], weights=[1, 1], lowercase=True)
+    assert "as its components do" in str(service.wait(misread)["error"])
+
     def knows(word):
         return not service.call("both", "probability", words=[word])["predictions"][0]["unknown"]
 

@@ -21,7 +21,7 @@ from wordprior.core.language.maxent.network import (
     weight_shapes,
     workspace_for,
 )
-from wordprior.core.language.maxent.passages import passage_of, with_restarts
+from wordprior.core.language.maxent.passages import passage_of, with_joins, with_restarts
 from wordprior.core.language.maxent.privacy import Privacy
 from wordprior.core.language.maxent.topics import Topics
 from wordprior.core.language.maxent.tree import Tree, node_shares, tree_of
@@ -31,12 +31,12 @@ from wordprior.core.training import Progress
 _MOST_CLASSES = 256
 _MOST_EMBEDDED = 30_000
 _LEAST_TO_EMBED = 8
-_RESTARTED = 0.06
+_RECUT = 0.06
 _TOKENS_PER_STEP = 50_000
 
 EPOCHS = 2
 DROPOUT = 0.2
-RATES = {"biases": 0.05, "contexts": 0.15, "recency": 0.15, "topics": 0.25, "inputs": 0.5, "outputs": 0.1}
+RATES = {"biases": 0.05, "contexts": 0.2, "recency": 0.15, "topics": 0.25, "inputs": 0.5, "outputs": 0.1}
 # Adagrad's sums of squares start above zero, or the faintest first gradient would make a full step.
 FIRST_SQUARES = {"biases": 1.0, "contexts": 0.3, "recency": 1.0, "topics": 0.3, "inputs": 1.0, "outputs": 1.0}
 
@@ -60,7 +60,7 @@ def fit_network(
     tree = tree_of(word_classes(stream.ids, words, max(classes, 2)), counts)
 
     progress("listing features", 0.05)
-    history = history_of(passage_of(with_restarts(stream, _RESTARTED)), tree)
+    history = history_of(passage_of(with_restarts(with_joins(stream, _RECUT), _RECUT)), tree)
     contexts = contexts_of(tree, history) if privacy is None else privacy.contexts(tree)
     # An embedding could learn a phrase from one document alone, and no count would show it.
     features = EVERY_FEATURE - EMBEDDING * (privacy is not None) - TOPIC * (topics.size == 0)

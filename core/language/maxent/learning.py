@@ -121,12 +121,9 @@ def learn(
     dropout: Float32Matrix,
     space: Workspace,
     pull: Float32s,
-) -> float:
-    """Learns from the run at each start, and returns the logprob that those tokens had beforehand.
-
-    Each row of `dropout` has a factor for each axis of the context's embedding.
-    """
-    tree, features, logprob, draw = network.tree, network.features, 0.0, starts[0]
+) -> None:
+    """Learns from the run at each start. A row of `dropout` has a factor for each axis of the context's embedding."""
+    tree, features, draw = network.tree, network.features, starts[0]
     for start in starts:
         for position in range(start, min(start + RUN, len(history.words))):
             read_context(network, history, position, _TOPIC_MEMORY * (position == start), wide(INFERRED), space)
@@ -136,23 +133,20 @@ def learn(
             mask = dropout[draw % len(dropout)]
             for axis in range(WIDTH):
                 space.hidden[axis] *= mask[axis]
-            chance = single(draw * 0.618034 % 1)
+            chance = single(draw * 0.618034 % 1)  # the golden ratio spreads these evenly over [0, 1)
             parent, latest = wide(0), wide(history.same_class[position])
             for depth in range(DEPTH):
                 node, first = tree.paths[history.words[position], depth], tree.children[parent]
                 width = tree.children[parent + 1] - first
                 if width > 1:
                     recent = choose(network, history, position, parent, depth, latest, space)
-                    logprob += np.log(space.probabilities[node - first])
                     for child in range(width):
                         space.probabilities[child] *= single(-1)
                     space.probabilities[node - first] += 1
-                    _learn_choice(
-                        network, squares, rates, parent, features * (depth < DEPTH - 1), recent, chance, space, pull
-                    )
+                    dense = features if depth < DEPTH - 1 else 0
+                    _learn_choice(network, squares, rates, parent, dense, recent, chance, space, pull)
                 parent = wide(node)
             if features & EMBEDDING:
                 for axis in range(WIDTH):
                     pull[axis] *= mask[axis]
                 _learn_inputs(network.weights.inputs, squares.inputs, rates.inputs, space, pull)
-    return logprob

@@ -66,3 +66,10 @@ def with_restarts(stream: Stream, share: float) -> Stream:
     stretches = random.random(len(stream.ids) // 256 + 1) < share
     restarts = edges[stretches[edges // 256] & (random.random(len(edges)) < 0.5)]
     return Stream(stream.ids, np.union1d(stream.documents, restarts))
+
+
+def with_joins(stream: Stream, share: float) -> Stream:
+    """The stream with a share of its documents run together, for contexts may be far longer than any of them."""
+    stretches = np.arange(len(stream.ids) // 1024 + 1) % round(1 / share) == 0
+    joined = stretches[stream.documents // 1024] & (stream.documents > 0) & (stream.documents < len(stream.ids))
+    return Stream(stream.ids, stream.documents[~joined])

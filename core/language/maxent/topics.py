@@ -101,7 +101,7 @@ def weigh_topics(evidence: Float32s, strengths: Float32s) -> None:
         most = max(most, evidence[topic])
     squares = np.float32(1)
     for topic in range(len(evidence)):
-        strengths[topic] = max(evidence[topic] - np.float32(0.25) * most, np.float32(0))
+        strengths[topic] = max(evidence[topic] - np.float32(0.1) * most, np.float32(0))
         squares += strengths[topic] * strengths[topic]
     for topic in range(len(evidence)):
         strengths[topic] /= np.sqrt(squares)

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 from wordprior.core.arrays import Float64s
 from wordprior.core.corpus import Corpus
 from wordprior.core.language.maxent.fitting import Recipe
-from wordprior.core.language.maxent.passages import Passage, passages_of, with_restarts
+from wordprior.core.language.maxent.passages import Passage, passages_of, with_joins, with_restarts
 from wordprior.core.language.maxent.training import (
     Material,
     Settings,
@@ -42,10 +42,11 @@ def train(
     progress("weighing the components", 0.93)
     unbiased = Components(unbiased_ngram, tuple(members.unbiased))
     held_out = _evidence(unbiased, passages_of(material.held_out))
-    short = _evidence(unbiased, passages_of(with_restarts(split(material.held_out, 0.2)[1], 1.0)))
+    sample = split(material.held_out, 0.3)[1]  # read again in short and in long contexts, whatever the corpus has
+    recut = _evidence(unbiased, passages_of(with_restarts(sample, 1)) + passages_of(with_joins(sample, 1)))
     usual = np.array([0.3, *[0.6 / len(recipes)] * len(recipes), *_USUAL_CACHE_WEIGHTS])
     with threadpool_limits(1):
-        gate = fit_gate(_joined([held_out, short]), usual, settings.seed)
+        gate = fit_gate(_joined([held_out, recut]), usual, settings.seed)
 
     model = MixtureModel(material.text.lexicon, Components(ngram, tuple(members.served)), gate)
     metrics = text_metrics(material, np.log(gate.mix(held_out))) | {"topics": model.maxent.network.topics.size}
