@@ -48,9 +48,10 @@ def private_server(data_dir: Path | None, *, trains: bool) -> Iterator[httpx.Cli
     import uvicorn
 
     from wordprior.app.application import create_app
-    from wordprior.app.cli.commands.serve import checked_settings
+    from wordprior.app.cli.opening import checked_settings, open_store
 
     settings = checked_settings(data_dir=data_dir, host="127.0.0.1", preload=False, trainers=int(trains))
+    open_store(settings).close()
     with tempfile.TemporaryDirectory() as folder:
         socket = f"{folder}/socket"
         server = uvicorn.Server(uvicorn.Config(create_app(settings), uds=socket, log_config=None, ws="none"))

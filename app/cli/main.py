@@ -5,8 +5,11 @@ import sys
 from wordprior.app.cli.command import cli
 from wordprior.app.cli.output import CommandError, printable
 from wordprior.app.discovery import modules_in
+from wordprior.app.errors import ServiceError
 from wordprior.app.memory import collect_rarely
 from wordprior.core.errors import InputError
+
+_EXTRAS = {"psycopg": "postgres", "obstore": "s3", "distributed": "dask"}
 
 
 def main() -> None:
@@ -14,7 +17,11 @@ def main() -> None:
     modules_in("wordprior.app.cli.commands")
     try:
         cli(prog_name="wordprior")
-    except (CommandError, InputError, OSError) as error:
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        sys.exit(f"wordprior: These settings need an extra. In a clone: pip install '.[{_EXTRAS[error.name]}]'")
+    except (CommandError, InputError, OSError, ServiceError) as error:
         sys.exit(f"wordprior: {printable(str(error))}")
 
 

@@ -4,7 +4,7 @@ import os
 import socket
 import tempfile
 import threading
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -13,24 +13,7 @@ from wordprior.app.cli.command import DataDir, cli
 from wordprior.app.cli.output import CommandError
 from wordprior.app.folders import ADDRESS_FILE
 
-if TYPE_CHECKING:
-    from wordprior.app.settings import Settings
-
 STOP_SECONDS = 20
-
-
-def checked_settings(**flags: Any) -> "Settings":
-    from pydantic import ValidationError
-
-    from wordprior.app.settings import Settings
-
-    try:
-        return Settings(**given(flags))
-    except ValidationError as error:
-        faults = [
-            "".join(f"WORDPRIOR_{name}: ".upper() for name in fault["loc"]) + fault["msg"] for fault in error.errors()
-        ]
-        raise CommandError("; ".join(faults)) from error
 
 
 def _refuse_busy_port(host: str, port: int) -> None:
@@ -51,6 +34,7 @@ def serve(
     """Run the service."""
     import uvicorn
 
+    from wordprior.app.cli.opening import checked_settings, open_store
     from wordprior.app.cli.welcome import welcome
     from wordprior.app.settings import is_loopback
 
@@ -63,7 +47,7 @@ def serve(
 
     reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
     url = f"http://[{reachable}]:{settings.port}" if ":" in reachable else f"http://{reachable}:{settings.port}"
-    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    open_store(settings).close()
     (settings.data_dir / ADDRESS_FILE).write_text(url)
     threading.Thread(target=welcome, args=(url, settings.data_dir, demo), daemon=True).start()
     with tempfile.TemporaryDirectory(prefix="wordprior-metrics-") as counters:
