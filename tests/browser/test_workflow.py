@@ -43,24 +43,46 @@ def test_an_unclear_column_is_asked_for(console, service):
     console.choose_file(f"unclear {MARKUP}.csv".replace("/", ""), f"left,{MARKUP}\n" + row * 3)
     console.shows("<script>", "dialog p")
     console.page.get_by_label("Text column").select_option(MARKUP)
-    console.press("Use this column")
+    console.press("Continue")
     console.reads("td.text", ["this is what the second says"] * 3)
 
 
 def test_other_sheets_and_title_rows_are_shown_and_can_be_overruled(console):
+    console.expected_statuses = {422}
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in [["Quarterly report"], [], ["id", "text"], *([n, f"large sheet row {n}"] for n in range(6))]:
         book.active.append(row)
     small = book.create_sheet("Small")
     small.append(["text"])
-    small.append(["the only row of the small sheet"])
+    for number in range(5):
+        small.append([f"small sheet row {number}"])
     book.save(file)
     console.choose_file("report.xlsx", file.getvalue())
+    console.page.locator("dialog select").select_option("Sheet")
+    console.press("Continue")
     console.shows("Sheets not readSmall", ".facts div")
     console.shows("title row", ".facts div")
     console.page.get_by_label("Sheet").select_option("Small")
     console.press("Read it again")
-    console.reads("td.text", ["the only row of the small sheet"])
+    console.reads("td.text", [f"small sheet row {number}" for number in range(5)])
+
+
+def test_the_remedy_that_a_refusal_names_is_offered(console):
+    console.expected_statuses = {422}
+    console.choose_file("quoted.csv", 'id,text\n1,"never closed\n2,plain words\n')
+    console.expect(console.page.get_by_label("Quotes", exact=True)).to_have_value("false")
+    console.press("Continue")
+    console.reads("td.text", ['"never closed', "plain words"])
+
+
+def test_a_doubtful_header_is_asked_about(console):
+    console.expected_statuses = {422}
+    console.choose_file("doubtful.csv", "plum,fig\npear,lime\nkiwi,date\n")
+    console.page.get_by_label("Header row").select_option(label="None: that row is data")
+    console.press("Continue")
+    console.page.get_by_label("Text column").select_option("column_1")
+    console.press("Continue")
+    console.reads("td.text", ["plum", "pear", "kiwi"])
 
 
 def test_a_file_that_cannot_be_read_says_why(console):

@@ -11,6 +11,9 @@ export const field = (label, control, hint) => h("label.field", h("span", label)
 export const fold = (summary, ...content) => h("details.fold", h("summary", summary), h("div.stack", content));
 export const columns = (...children) => h("div.columns", children);
 
+/** The API's descriptions and messages set code between backticks. */
+export const described = (text = "") => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+
 export const heading = (title, subtitle, ...actions) =>
   h("header.heading", h("div", h("h1", title), h("p", subtitle)), h("div.row", actions));
 

@@ -2,13 +2,14 @@
 
 import { get, list, run } from "../lib/api.js";
 import { fill, h, marked } from "../lib/dom.js";
-import { clipped, firstWords, number } from "../lib/format.js";
+import { clipped, number } from "../lib/format.js";
 import { isLanguageModel } from "../lib/kinds.js";
 import { live, problem } from "../lib/live.js";
 import { action, bars, card, columns, enter, facts, note, select, textBox } from "../lib/widgets.js";
 
 const SUGGESTIONS = 6;
 const REASONS = 5;
+const UNSPACED_SCRIPT = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}\p{scx=Lao}\p{scx=Khmer}]/u;
 const MOST_SURPRISING_BITS = 16;
 
 async function reasonsOfNgram(model, context, word, signal) {
@@ -41,8 +42,11 @@ async function reasonsOfFeatures(model, context, word, signal) {
   ];
 }
 
-/** A word stands after the space that was typed, and a mark in its place. */
-const joined = (before, word) => `${/^[.,;:!?)]/.test(word) ? before.replace(/ $/, "") : before}${word} `;
+/** A mark takes the place of the space before it. A space follows, so that the next suggestion is a new word. */
+function joined(before, word) {
+  if (UNSPACED_SCRIPT.test(word)) return before + word;
+  return `${/^[.,;:!?)]/.test(word) ? before.replace(/ $/, "") : before}${word} `;
+}
 
 function suggestions(model, text) {
   const reasons = model.kind === "ngram" ? reasonsOfNgram : reasonsOfFeatures;
@@ -57,8 +61,12 @@ function suggestions(model, text) {
       text.focus();
     }
     const words = completions.map((each) => [each.text.trim() || "(end of sentence)", each.probability]);
+    const next = card("What comes next", bars(words, { onPick }));
+    // Reasons are given token by token, and to a model of characters a word is many.
+    model.options ??= (await get(`models/${model.name}`, {}, signal)).options;
+    if (model.options.tokenizer === "characters") return next;
     const why = await reasons(model, before, completions[0].text.trim() || "</s>", signal).catch(problem);
-    return columns(card("What comes next", bars(words, { onPick })), card(`Why “${words[0][0]}”?`, why));
+    return columns(next, card(`Why “${words[0][0]}”?`, why));
   }, text);
 }
 
@@ -84,10 +92,15 @@ function surprisal(model, text) {
   }, text);
 }
 
+/** The first part of a text, so that there is something left to suggest. */
+function openingOf(sample) {
+  const pieces = sample.includes(" ") ? sample.match(/\S+ ?/g) : [...sample];
+  return pieces.slice(0, Math.min(12, Math.ceil(0.6 * pieces.length))).join("");
+}
+
 export async function languagePlayground(model, sample) {
   const others = (await list("models")).filter((other) => isLanguageModel(other) && other.name !== model.name);
-  const opening = firstWords(sample, Math.min(12, Math.ceil(sample.split(" ").length * 0.6)));
-  const text = textBox(opening && `${opening} `);
+  const text = textBox(openingOf(sample));
   const rival = select([["", "Compare with…"], ...others.map((other) => other.name)], "", {
     "aria-label": "Compare with",
     onchange: layOut,

@@ -14,9 +14,8 @@ const MOST_COLUMNS = 8;
 const DELIMITERS = { ",": "commas", ";": "semicolons", "\t": "tabs" };
 
 function findings(detected) {
-  const otherSheets = detected.sheets?.filter((sheet) => sheet !== detected.sheet);
   const skipped = [
-    detected.skipped_title_rows && `${counted(detected.skipped_title_rows, "title row")}`,
+    detected.skipped_title_rows && counted(detected.skipped_title_rows, "title row"),
     detected.skipped_total_row && "a row of totals",
     detected.skipped_keys?.length && `the keys ${detected.skipped_keys.join(", ")}`,
     detected.skipped_file_count &&
@@ -33,8 +32,8 @@ function findings(detected) {
       "A document is",
       detected.whole_files ? "a file" : "unwrapped" in detected && (detected.unwrapped ? "a paragraph" : "a line"),
     ],
-    ["Sheet", detected.sheet],
-    ["Sheets not read", otherSheets?.join(", ")],
+    ["Sheets read", detected.sheets_read?.join(", ")],
+    ["Sheets not read", detected.skipped_sheets?.join(", ")],
     ["Skipped", skipped.filter(Boolean).join("; ")],
     ...Object.entries(detected.roles ?? {}).map(([role, column]) => [`${phrase(role)} column`, column]),
   ]);
@@ -43,8 +42,9 @@ function findings(detected) {
 /** While the file is still at hand, the reader can overrule what was detected. */
 function secondReading(corpus, page) {
   const source = sourceOf(corpus);
-  const { sheet, sheets = [], columns = [], roles } = corpus.detected;
-  const sheetChoice = sheets.length > 1 && select(sheets, sheet);
+  const { sheets = [], sheets_read = [], columns = [], roles } = corpus.detected;
+  const sheet = sheets_read.length === 1 ? sheets_read[0] : "";
+  const sheetChoice = sheets.length > 1 && select(sheet ? sheets : [["", "All that are alike"], ...sheets], sheet);
   const textChoice = roles && columns.length > 1 && select([...columns, ["", "None"]], roles.text ?? "");
   if (!source || !(sheetChoice || textChoice)) return null;
   async function reread() {

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { phrase } from "../lib/format.js";
-import { field, select } from "../lib/widgets.js";
+import { described, field, select } from "../lib/widgets.js";
 
 const SET_ELSEWHERE = ["kind", "corpus"];
 const LAST = ["seed", "auto_retrain"];
@@ -30,9 +30,6 @@ function controlFor(property, choices, value) {
     Number,
   ];
 }
-
-/** Descriptions set code between backticks. */
-const described = (text = "") => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
 
 /**
  * `choices` lists what some options may name, and `presets` are values to start from. The fields with presets are

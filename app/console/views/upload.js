@@ -1,12 +1,11 @@
 // Takes a file from the reader to a corpus.
 
 import { call, watch } from "../lib/api.js";
-import { ask } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
 import { problem } from "../lib/live.js";
 import { corpusNames, modelNames, unusedName } from "../lib/names.js";
-import { field, select } from "../lib/widgets.js";
+import { answerTo, questionFor } from "./upload-questions.js";
 
 const FORMATS = "Text, CSV, Excel, JSON, Parquet or CoNLL, alone or in an archive";
 const MODEL_FILES = { file: /\.wordprior$/i, arpa: /\.arpa(\.\w+)?$/i };
@@ -19,7 +18,7 @@ export function sourceOf(corpus) {
   return source?.updatedAt === Date.parse(corpus.updated_at) ? source : null;
 }
 
-/** Uploads a file, asking for its text column if that is unclear. Resolves to null if the reader will not say. */
+/** Uploads a file, asking about whatever is unclear in it. Resolves to null if the reader will not say. */
 export async function upload(method, name, file, hints = {}, options = {}) {
   try {
     const query = { filename: file.name, ...hints };
@@ -27,11 +26,10 @@ export async function upload(method, name, file, hints = {}, options = {}) {
     if (method === "PUT") sources.set(name, { file, hints, updatedAt: Date.parse(corpus.updated_at) });
     return corpus;
   } catch (error) {
-    if (error.code !== "unclear_column") throw error;
-    const column = select([...error.columns, ["", "None: it is a table of numbers"]]);
-    const body = [h("p", `More than one column of ${file.name} could be the text.`), field("Text column", column)];
-    if (!(await ask("Which column holds the text?", body, "Use this column"))) return null;
-    return upload(method, name, file, { ...hints, text_field: column.value }, options);
+    const question = questionFor(error, file);
+    if (!question) throw error;
+    const answer = await answerTo(question);
+    return answer && upload(method, name, file, { ...hints, ...answer }, options);
   }
 }
 
