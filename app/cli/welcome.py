@@ -12,6 +12,7 @@ import httpx
 from wordprior.app.cli.client import Client, path_of
 from wordprior.app.cli.connection import http_client
 from wordprior.app.cli.output import CommandError
+from wordprior.app.folders import instance_of
 
 FIRST_MODEL = "python"
 
@@ -19,7 +20,7 @@ FIRST_MODEL = "python"
 def welcome(url: str, data_dir: Path, demo: bool) -> None:
     with http_client(url) as http, suppress(httpx.TransportError):  # the service is stopping
         client = Client(http)
-        while not _is_ready(http):
+        while _ready_instance(http) != instance_of(data_dir):  # another service may have won the port
             time.sleep(0.1)
         unfinished = data_dir / "demo-unfinished"
         if demo and not (_names(client, "models") or _names(client, "corpora")):
@@ -33,10 +34,10 @@ def welcome(url: str, data_dir: Path, demo: bool) -> None:
         print("The whole demo is ready.", flush=True)
 
 
-def _is_ready(http: httpx.Client) -> bool:
-    with suppress(httpx.TransportError):
-        return http.get("/health").is_success
-    return False
+def _ready_instance(http: httpx.Client) -> object:
+    with suppress(httpx.TransportError, ValueError):
+        return http.get("/health").json().get("instance")
+    return None
 
 
 def _names(client: Client, collection: str) -> list[str]:

@@ -21,6 +21,7 @@ from wordprior.app.store.store import Store
 
 WATCH_SECONDS = 0.05
 REPORT_SECONDS = 0.25
+IDLE_BYTES = 2**30
 
 
 class Child:
@@ -91,6 +92,8 @@ class Trainer:
                         leases.retry(store, claim, f"The last cause was {type(error).__name__}: {error}")
                     break
                 time.sleep(1)
+        if self._child and self._child.memory() > IDLE_BYTES:
+            self._child.kill()  # what it keeps would count against the next job
         log("job ended", job=claim.job.id, model=claim.job.model, seconds=round(time.monotonic() - started, 3))
 
     def _train_and_publish(self, claim: Claim, started: float) -> None:

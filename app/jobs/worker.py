@@ -95,7 +95,8 @@ def _receive(orders: "queue.SimpleQueue[Order]") -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group; the server decides when this one ends
+        signal.signal(stop, signal.SIG_IGN)
     os.nice(5)  # requests come first
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # if memory runs out, Linux takes this and not the server

@@ -1,5 +1,7 @@
 """The models that this process has loaded, kept in step with the catalogue and within a memory budget."""
 
+import errno
+import resource
 import threading
 import time
 from collections import defaultdict
@@ -14,9 +16,10 @@ from wordprior.app.store import model_file, models
 from wordprior.app.store.catalogue import Row
 from wordprior.app.store.listing import Listing, read_listing
 from wordprior.app.store.store import Store
-from wordprior.core.errors import MalformedModelError
 
 Model = TypeVar("Model")
+
+_SHORTAGES = (errno.ENOSPC, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 @dataclass
@@ -99,6 +102,7 @@ class Shelf:
         listing = self.listing
         for name in self._serving.keys() - listing.current.keys():
             del self._serving[name]
+        passing: Exception | None = None
         for name, version in listing.current.items():
             row, before = listing.versions[name, version], self._serving.get(name)
             if before and before.file == row.file:
@@ -106,24 +110,25 @@ class Shelf:
             try:
                 if self._store.settings.preload:
                     row = self._load(row)._row
-            except ServiceError as error:
-                if error.status >= 500:
-                    raise  # it will pass, and the old version serves meanwhile
+            except (ServiceError, OSError) as error:
+                if getattr(error, "status", 503) >= 500:
+                    passing = error  # the old version serves until another try succeeds
+                    continue
                 log_error("model not loaded", error, model=name, version=version)
             with self._lock:
                 self._serving[name] = row
                 if before and before.version != version:
                     self._loaded.pop((name, before.version), None)
+        if passing:
+            raise passing
         return listing.revision
 
     def _load(self, row: Row) -> Served[Any]:
         with self._loading[row.file]:
             if (served := self._loaded.get((row.model, row.version))) and served._row.file == row.file:
                 return served
-            kind, model = all_kinds()[row.kind], self._open(row)
-            if self._store.settings.preload:
-                kind.warm(model)
-            served = Served(row.model, row.version, kind, model, False, model, row)
+            model = self._open(row)
+            served = Served(row.model, row.version, all_kinds()[row.kind], model, False, model, row)
             with self._lock:
                 self._update(served)
                 if self.listing.versions.get((row.model, row.version)) == row:
@@ -133,13 +138,19 @@ class Shelf:
             return served
 
     def _open(self, row: Row) -> Any:
+        """Whatever is wrong with one model stays that model's trouble."""
         if row.file not in self.damaged:
             try:
-                return model_file.load(self._store.files.path(row.file), trusted=True).model
-            except (MalformedModelError, FileNotFoundError) as error:
+                model = model_file.load(self._store.files.path(row.file), trusted=True).model
+                if self._store.settings.preload:
+                    all_kinds()[row.kind].warm(model)
+                return model
+            except Exception as error:
+                if isinstance(error, ServiceError) or getattr(error, "errno", None) in _SHORTAGES:
+                    raise  # the fault is the bucket's or the machine's, and may pass
                 self.refresh()
                 self.row(row.model, row.version)  # it may only have been deleted meanwhile
-                cause = "Its file is missing." if isinstance(error, FileNotFoundError) else str(error)
+                cause = f"Its file cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
                 self.damaged[row.file] = (
                     f"Version {row.version} of {row.model!r} is damaged. {cause} "
                     "Train it again, roll back to another version, or restore a backup."
@@ -154,7 +165,8 @@ class Shelf:
             served._deletions = latest
 
     def _unload_past_budget(self) -> None:
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2  # each map holds a descriptor, and sockets need some
         for served in sorted(self.loaded(), key=lambda served: served._used)[:-1]:
-            if self.loaded_bytes() > self._store.settings.model_memory:
+            if self.loaded_bytes() > self._store.settings.model_memory or len(self._loaded) > most:
                 del self._loaded[served.name, served.version]
                 log("model unloaded", model=served.name, version=served.version)

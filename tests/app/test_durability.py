@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
+import os
 import random
+import signal
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -83,6 +85,16 @@ def test_killing_the_training_process_only_delays_its_job(own):
     assert (own.wait(job)["status"], own.get("/v1/models/m")["version"]) == ("succeeded", 1)
 
 
+def test_stopping_the_whole_process_group_is_not_counted_as_a_crash(own):
+    own.upload("long", zipf_lines(20_000))
+    job = own.submit("m", "ngram", corpus="long", **ENDLESS)
+    eventually(lambda: own.get(f"/v1/jobs/{job['id']}")["progress"] > 0)
+    os.killpg(own.process.pid, signal.SIGTERM)
+    own.process.wait()
+    with contextlib.closing(sqlite3.connect(own.data_dir / SQLITE_FILE)) as connection:
+        assert connection.execute("SELECT status, crashes FROM jobs WHERE model = 'm'").fetchall() == [("queued", 0)]
+
+
 def test_a_process_taken_for_dead_cannot_commit_files_that_were_swept(tmp_path, monkeypatch):
     monkeypatch.setattr("wordprior.app.background.Loop._run", lambda self: None)
     stalled, other = Store(Settings(data_dir=tmp_path)), Store(Settings(data_dir=tmp_path))
@@ -112,13 +124,17 @@ def test_a_full_disk_is_named_and_changes_nothing(own):
     eventually(lambda: is_tidy(own))
 
 
-def test_a_damaged_model_says_so_and_the_others_serve(own):
+@pytest.mark.parametrize("cause", ["checksum", "cannot be read"])
+def test_a_damaged_model_says_so_and_the_others_serve(own, cause):
     [damaged] = stored(own, "*.model")
     own.train("sound", "ngram", corpus="cats")
     own.kill()
     damaged.write_bytes(damaged.read_bytes()[:-1] + b"\x55")
+    if cause == "cannot be read":
+        damaged.unlink()
+        damaged.mkdir()
     own.start()
-    assert "checksum" in refusal(own.post("cats", "predict", context=""), 424)
+    assert cause in refusal(own.post("cats", "predict", context=""), 424)
     assert [bool(model["error"]) for model in own.get("/v1/models")["models"]] == [True, False]
     assert own.call("sound", "predict", context="")["predictions"]
     assert own.train("cats", "ngram", corpus="cats")["error"] is None
