@@ -8,25 +8,20 @@ from contextlib import asynccontextmanager
 from functools import cache, partial
 from importlib.metadata import version
 from types import FrameType
-from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.openapi.utils import get_openapi
 from fastapi_offline import FastAPIOffline
-from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from wordprior.app.discovery import modules_in
 from wordprior.app.http.gate import Gate
-from wordprior.app.http.problems import ErrorReply, error_response
-from wordprior.app.routes.verbs import VERBS, described, find_model, lacking, verb_at
+from wordprior.app.http.problems import error_response
+from wordprior.app.routes import reference
+from wordprior.app.routes.verbs import find_model, lacking, verb_at
 from wordprior.app.service import Service, service_of
 from wordprior.app.settings import Settings
-
-DESCRIPTION = """Upload text as a **corpus**, train a **model** from it in a background **job**, then call the model's
-verbs at `POST /v1/models/{name}/{verb}`. The examples run against the demo (`wordprior serve --demo`)."""
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
@@ -51,14 +46,6 @@ def _note_stop_signals(service: Service) -> None:
         handlers = {int(number): signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
 
 
-def _reference(app: FastAPI) -> dict[str, Any]:
-    routes = [*app.routes, *(route for verb in VERBS.values() for route in described(verb).routes)]
-    reference = get_openapi(title=app.title, version=app.version, description=app.description, routes=routes)
-    error = TypeAdapter(ErrorReply).json_schema(ref_template="#/components/schemas/{model}")
-    reference["components"]["schemas"] |= error.pop("$defs") | {ErrorReply.__name__: error}
-    return reference
-
-
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
@@ -73,7 +60,7 @@ def create_app(settings: Settings) -> FastAPI:
     app = FastAPIOffline(
         title="wordprior",
         version=version("wordprior"),
-        description=DESCRIPTION,
+        swagger_ui_parameters=reference.PAGE_OPTIONS,
         lifespan=lifespan,
         redoc_url=None,
         redirect_slashes=False,
@@ -81,6 +68,6 @@ def create_app(settings: Settings) -> FastAPI:
     )
     routers = [module.router for module in modules_in("wordprior.app.routes") if hasattr(module, "router")]
     app.router.routes += [route for router in routers for route in router.routes]  # including would build each again
-    app.openapi = cache(partial(_reference, app))  # type: ignore[method-assign]
+    app.openapi = cache(partial(reference.openapi_document, app))  # type: ignore[method-assign]
     app.add_middleware(Gate)
     return app

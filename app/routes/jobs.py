@@ -19,7 +19,7 @@ from wordprior.app.store.tables import jobs
 
 router = new_router("Jobs")
 
-JobId = Annotated[Name, Path(alias="id", description="The job's id.")]
+JobId = Annotated[Name, Path(alias="id", description="The job's id, from the reply that started it or from the list.")]
 Wait = Annotated[float, Query(ge=0, le=60, description="Seconds to wait for the job to end before replying.")]
 
 POLL_SECONDS = 0.1

@@ -18,6 +18,8 @@ from wordprior.app.store.tables import keys
 
 router = new_router("Keys")
 
+KeyId = Annotated[Name, Path(alias="id", description="The key's id, from the reply that made it or from the list.")]
+
 
 def _describe(row: Row) -> Key:
     return Key(id=row.id, name=row.name, models=row.models, created_at=moment(row.created_at))
@@ -45,7 +47,7 @@ def list_keys(service: TheService) -> KeyList:
 
 
 @router.delete("/keys/{id}", summary="Revoke a query key", status_code=204, responses=errors(404))
-def revoke_key(service: TheService, key_id: Annotated[Name, Path(alias="id", description="The key's id.")]) -> None:
+def revoke_key(service: TheService, key_id: KeyId) -> None:
     """It has stopped working when the reply comes."""
     with service.store.catalogue.change() as (connection, _):
         if not connection.execute(keys.delete().where(keys.c.id == key_id)).rowcount:

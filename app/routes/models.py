@@ -71,7 +71,7 @@ def list_versions(service: TheService, name: ModelName) -> VersionList:
 
 
 @router.post("/models/{name}/rollback", summary="Serve another version", responses=errors(404, 409, 424))
-def roll_back(service: TheService, name: ModelName, body: Rollback | None = None) -> ModelDescription:
+def roll_back(service: TheService, name: NewModelName, body: Rollback | None = None) -> ModelDescription:
     """It serves until the next training, which a change to its corpus starts as usual."""
     serving, listing = service.shelf.row(name, None).version, service.shelf.listing
     earlier = [version for model, version in listing.versions if model == name and version < serving]

@@ -35,7 +35,9 @@ async def check_readiness(service: TheService) -> Health:
     return await check_liveness(service)
 
 
-@router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
+@router.get(
+    "/metrics", summary="Prometheus metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}}
+)
 def get_metrics(service: TheService) -> Response:
     """Requests and their latency by route, jobs by status, and memory."""
     return PlainTextResponse(exposition(service), media_type="text/plain; version=0.0.4")

@@ -72,7 +72,7 @@ def related(served: Served[Index], request: RelatedRequest) -> RelatedWords:
     return {**index_stamp(served), "words": [{"word": word, "similarity": cosine} for word, cosine in found]}
 
 
-@router.get("/models/{name}/topics", responses=MODEL_ERRORS)
+@router.get("/models/{name}/topics", summary="List an index's topics", responses=MODEL_ERRORS)
 def get_index_topics(
     served: ServedIndex,
     count: Annotated[int, Query(ge=1, le=1000, description="The most topics.")] = 10,
@@ -93,7 +93,7 @@ def get_index_topics(
     return {**index_stamp(served), "topics": topics}
 
 
-@router.get("/models/{name}/document-map", responses=MODEL_ERRORS)
+@router.get("/models/{name}/document-map", summary="Map an index's documents", responses=MODEL_ERRORS)
 def get_document_map(
     served: ServedIndex, size: Annotated[int, Query(ge=1, le=10_000, description="The most documents.")] = 500
 ) -> DocumentMap:
@@ -105,7 +105,7 @@ def get_document_map(
     return {**index_stamp(served), "points": points}
 
 
-@router.get("/models/{name}/columns", responses=MODEL_ERRORS)
+@router.get("/models/{name}/columns", summary="List an index's columns", responses=MODEL_ERRORS)
 def get_index_columns(served: ServedIndex) -> IndexColumns:
     """The columns of an index's documents."""
     documents, columns = int(np.count_nonzero(served.model.visible)), served.model.collection.documents.column_names

@@ -94,5 +94,8 @@ async def train_model(service: TheService, name: NewModelName, options: AnyOptio
 
 @router.put("/models/{name}/file", summary="Import a model", openapi_extra=FILE_BODY, **STARTS_A_JOB)
 async def import_model_file(service: TheService, request: Request, name: NewModelName, wait: Wait = 0) -> Response:
-    """The body is a file that this or another wordprior exported. It is checked through before it is served."""
+    """The body is a file that this or another wordprior exported. It is checked through before it is served.
+
+    To try it, send the file that "Export a model" gives.
+    """
     return await import_model(service, request, name, wait, None, MODEL_FILE)

@@ -51,7 +51,7 @@ class VersionList(Reply):
 
 
 class Rollback(Body):
-    version: int | None = Field(None, ge=1, lt=2**31, examples=[1])
+    version: int | None = Field(None, ge=1, lt=2**31, examples=[None])
     """The version to serve. By default, the one before the present one."""
 
 
