@@ -1,5 +1,6 @@
 """JSON in and out, and routers that read it whatever the content type, as a bare `curl -d` needs."""
 
+import asyncio
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from wordprior.app.errors import ServiceError
+from wordprior.app.http.bodies import MAX_CONTAINERS, check_json_size
 from wordprior.app.http.problems import errors
 
 
@@ -44,7 +46,10 @@ def event_stream(events: Iterable[object]) -> StreamingResponse:
 
 class _JsonRequest(Request):
     async def json(self) -> Any:
-        return decode(await self.body())
+        body = await self.body()
+        if len(body) > MAX_CONTAINERS:
+            await asyncio.to_thread(check_json_size, body)
+        return decode(body)
 
 
 class _JsonRoute(APIRoute):

@@ -31,6 +31,8 @@ class ErrorReply(Reply):
     """What went wrong."""
 
 
+_MOST_FAULTS = 10_000
+
 MEANINGS = {
     400: "The model's kind lacks this verb, or the request cannot be read.",
     401: "The service needs a key, and none or a wrong one was sent.",
@@ -75,6 +77,8 @@ def problem_of(error: BaseException) -> tuple[int, Problem]:
             return 422, Problem(code="unclear_column", message=str(error), columns=error.columns)
         case InputError():
             return 422, Problem(code="invalid_input", message=str(error))
+        case ValidationError() if error.error_count() > _MOST_FAULTS:
+            return 422, Problem(code="invalid_request", message="The body has many unknown keys. /docs has the known.")
         case ValidationError() | RequestValidationError():
             return 422, Problem(code="invalid_request", message=describe_invalid(error.errors()))
         case HTTPException():

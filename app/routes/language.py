@@ -11,6 +11,7 @@ from wordprior.app.http.json import new_router
 from wordprior.app.routes.verbs import MODEL_ERRORS, Served, served_model, stamp, verb
 from wordprior.app.schemas.language import (
     MAX_DETAILED_BYTES,
+    MAX_SLOWLY_SCORED_BYTES,
     LanguageRequest,
     Prediction,
     Predictions,
@@ -85,6 +86,10 @@ def score(served: Served[AnyModel], request: ScoreRequest) -> TextScores:
     model, texts = model_for(served, request), strings_from(request.texts)
     if request.details and len(texts.data) > MAX_DETAILED_BYTES:
         raise TooLargeError(f"With `details`, texts may total {MAX_DETAILED_BYTES:,} bytes. Send fewer at a time.")
+    if model.reach is None and len(texts.data) > MAX_SLOWLY_SCORED_BYTES:
+        raise TooLargeError(
+            f"With this model, texts may total {MAX_SLOWLY_SCORED_BYTES:,} bytes. Send fewer at a time."
+        )
     scores, details = scoring.score_in_detail(model, texts) if request.details else (scoring.score(model, texts), None)
     columns: list[Any] = [*scores[:3], scores.perplexity(), scores.bits_per_byte()]
     results: list[TextScore] = [

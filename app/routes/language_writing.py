@@ -6,10 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from starlette.responses import Response
 
+from wordprior.app.errors import TooLargeError
 from wordprior.app.http.json import event_stream, new_router
 from wordprior.app.routes.language import model_for
 from wordprior.app.routes.verbs import Served, stamp, verb
 from wordprior.app.schemas.language_writing import (
+    MAX_WEIGHED_WORDS,
     CompleteRequest,
     Continuation,
     Continuations,
@@ -21,6 +23,14 @@ from wordprior.core.language.generation import FinishReason, Generation, Samplin
 from wordprior.core.language.model import AnyModel
 
 router = new_router("Language models")
+
+
+def require_few_draws(model: AnyModel, tokens: int) -> None:
+    """Drawing a token weighs every word of the vocabulary."""
+    if tokens > (most := MAX_WEIGHED_WORDS // model.lexicon.size):
+        raise TooLargeError(
+            f"With {model.lexicon.size:,} words in the model, generate up to {most:,} tokens at a time."
+        )
 
 
 def _completes_quickly(model: AnyModel, request: CompleteRequest) -> bool:
@@ -52,6 +62,7 @@ def generate(served: Served[AnyModel], request: GenerateRequest) -> Generated | 
 
     Samples a continuation of the context, a token at a time. It never writes `<unk>`.
     """
+    require_few_draws(served.model, request.max_tokens)
     sampling = Sampling(
         request.max_tokens,
         request.temperature,

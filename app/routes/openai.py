@@ -17,6 +17,7 @@ from wordprior.app.http.access import beyond_the_key, may_reach
 from wordprior.app.http.json import event_stream, json_response, new_router
 from wordprior.app.http.problems import errors
 from wordprior.app.kinds import all_kinds
+from wordprior.app.routes.language_writing import require_few_draws
 from wordprior.app.routes.verbs import ModelName, Served, find_model, lacking
 from wordprior.app.schemas.openai import (
     MAX_REQUEST_TOKENS,
@@ -132,6 +133,7 @@ class _Completer:
         steps = len(self.prompts) * body.n * body.max_tokens + self.prompt_tokens * bool(body.echo and body.logprobs)
         if steps > (most := _SLOW_MODEL_TOKENS if served.model.reach is None else MAX_REQUEST_TOKENS):
             raise TooLargeError(f"This model generates or ranks up to {most:,} tokens a request. Ask for fewer.")
+        require_few_draws(served.model, len(self.prompts) * body.n * body.max_tokens)
 
     def respond(self) -> Response:
         if self.body.stream:

@@ -30,8 +30,10 @@ from starlette.types import Receive, Scope, Send
 
 from wordprior.app.errors import ServiceError
 from wordprior.app.http.access import beyond_the_key, may_reach
+from wordprior.app.http.bodies import check_json_size
 from wordprior.app.http.json import decode, encode, new_router
 from wordprior.app.http.problems import errors
+from wordprior.app.kinds import all_kinds
 from wordprior.app.schemas.common import Body, ModelReply, Name
 from wordprior.app.service import Service, service_of
 from wordprior.app.store.shelf import Served as Served
@@ -125,13 +127,22 @@ async def find_model(service: Service, scope: Scope, name: str, version: int | N
     """A model that the request's key may reach, loaded if need be."""
     if not may_reach(scope, name):
         raise beyond_the_key()
+    if version and scope["reachable_models"] is not None and version != service.shelf.row(name, None).version:
+        # Another version may hold what has since been corrected or withdrawn.
+        raise ServiceError(403, "forbidden", "A query key reaches only the version being served. Leave `version` out.")
     return service.shelf.peek(name, version) or await asyncio.to_thread(service.shelf.get, name, version)
 
 
 def served_model(*classes: type) -> Any:
     """For a route under `/models/{name}/`: the model, which must be of one of these classes."""
+    demos = [demo.name for kind in all_kinds().values() if issubclass(kind.model, classes) for demo in kind.demos]
+    example = min(demos, key=len)
 
-    async def resolve(request: Request, name: ModelName, version: PinnedVersion = None) -> Served[Any]:
+    async def resolve(
+        request: Request,
+        name: Annotated[Name, Path(description="The model's name.", examples=[example])],
+        version: PinnedVersion = None,
+    ) -> Served[Any]:
         served = await find_model(await service_of(request), request.scope, name, version)
         if not isinstance(served.model, classes):
             raise lacking(served, repr(request.scope["route"].path.partition("{name}/")[2]))
@@ -142,7 +153,7 @@ def served_model(*classes: type) -> Any:
 
 def verb_at(path: str) -> tuple[str, Verb] | None:
     name, _, last = path.removeprefix("/v1/models/").partition("/")
-    return (name, VERBS[last]) if name and last in VERBS else None
+    return (name, VERBS[last]) if name and last in VERBS and path.startswith("/v1/models/") else None
 
 
 async def answer(service: Service, name: str, called: Verb, scope: Scope, receive: Receive, send: Send) -> None:
@@ -154,6 +165,7 @@ async def answer(service: Service, name: str, called: Verb, scope: Scope, receiv
     request = called.request.model_validate(decode(body)) if len(body) <= QUICK_BYTES else None
 
     def work() -> bytes | Response:
+        check_json_size(body)
         reply = called.handle(served, request or called.request.model_validate(decode(body)))
         return reply if isinstance(reply, Response) else encode(reply)
 

@@ -2,12 +2,14 @@
 
 from typing import Annotated, NotRequired
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from wordprior.app.schemas.common import Body, ModelReply, Name, Options, Reply, Texts
 from wordprior.core.text.tokenizers import TokenizerName
 
 MAX_DETAILED_BYTES = 4_000_000
+MAX_SLOWLY_SCORED_BYTES = 20_000_000
+MAX_WORD_CHARACTERS = 2_000_000
 
 Context = Annotated[
     str,
@@ -51,7 +53,14 @@ class PredictRequest(LanguageRequest):
 class ProbabilityRequest(LanguageRequest):
     context: Context = ""
     words: Annotated[list[Word], Field(max_length=100_000)]
-    """Each is a word, several words to chain, or `</s>`."""
+    """Each is a word, several words to chain, or `</s>`. In all, up to 2 million characters."""
+
+    @field_validator("words")
+    @classmethod
+    def _limit_characters(cls, words: list[str]) -> list[str]:
+        if sum(map(len, words)) > MAX_WORD_CHARACTERS:
+            raise ValueError(f"they may total {MAX_WORD_CHARACTERS:,} characters; send fewer at a time")
+        return words
 
 
 class Prediction(Reply):
@@ -74,6 +83,7 @@ class Predictions(ModelReply):
 
 class ScoreRequest(LanguageRequest):
     texts: Texts
+    """A batch: `results` has an entry for each. Up to 20 MB in all, unless the model is of n-grams alone."""
     details: bool = False
     """Also score each token. The texts may then total up to 4 MB."""
 

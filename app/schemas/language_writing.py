@@ -8,6 +8,7 @@ from wordprior.app.schemas.common import ModelReply, Reply, Seed
 from wordprior.app.schemas.language import Context, LanguageRequest, Word
 
 MAX_GENERATED_TOKENS = 10_000
+MAX_WEIGHED_WORDS = 5_000_000_000
 
 StopStrings = Annotated[list[Annotated[str, Field(min_length=1, max_length=200)]], Field(max_length=16)]
 
@@ -45,7 +46,7 @@ class Continuations(ModelReply):
 class GenerateRequest(LanguageRequest):
     context: Context = ""
     max_tokens: Annotated[int, Field(ge=0, le=MAX_GENERATED_TOKENS)] = 50
-    """Stop after this many tokens. The end of a sentence is one."""
+    """Stop after this many tokens. The end of a sentence is one. Times the model's words, up to 5 billion."""
     max_sentences: Annotated[int, Field(ge=1, le=MAX_GENERATED_TOKENS)] | None = None
     """Stop when this many sentences have ended."""
     temperature: Annotated[float, Field(ge=0, le=100)] = 1.0

@@ -9,6 +9,8 @@ from tests.service import Service, eventually, ok, refusal, run_command
 from tests.texts import CATS
 from wordprior.app.errors import ServiceError
 from wordprior.app.http.access import check_host
+from wordprior.app.routes.language import predict
+from wordprior.app.routes.verbs import verb_at
 from wordprior.app.settings import Settings
 
 ADMIN_KEY = "an-admin-key-for-tests"
@@ -102,6 +104,20 @@ def test_a_query_key_reaches_only_its_models_verbs_until_revoked(guarded):
     ok(guarded.http.delete(f"/v1/keys/{made['id']}"))
     for _ in range(6):
         refusal(ask(guarded, "POST", "/v1/models/open/predict", key, json=body), 401)
+
+
+def test_a_query_key_reaches_only_the_version_being_served(guarded):
+    for _ in range(2):
+        guarded.train("twice", "ngram", corpus="cats")
+    key = ok(guarded.http.post("/v1/keys", json={"models": ["twice"]}))["key"]
+    assert ok(ask(guarded, "POST", "/v1/models/twice/predict?version=2", key))["version"] == 2
+    assert ok(ask(guarded, "POST", "/v1/models/twice/predict?version=1", ADMIN_KEY))["version"] == 1
+    refusal(ask(guarded, "POST", "/v1/models/twice/predict?version=1", key), 403)
+
+
+def test_a_verb_is_found_only_under_the_models_path():
+    assert verb_at("/v1/models/open/predict")[1].handle is predict
+    assert verb_at("open/predict") is None
 
 
 def test_an_allowed_origin_gets_through_its_preflight(guarded):
