@@ -55,7 +55,7 @@ def commands(bench: Bench, sentences: list[str]) -> None:
     path = bench.folder / "lines.txt"
     megabytes = path.write_bytes("\n".join([*sentences, ""]).encode() * 20) / 1e6
     for command, floor in ((["filter"], 1.0), (["filter", "--best", "0.5"], None), (["score"], None)):
-        rate = megabytes / seconds(bench.command(*command, MODEL, path), repeats=2)
+        rate = megabytes / seconds(bench.command(*command, MODEL, path), repeats=2 if floor else 1)
         bench.record(f"wordprior {' '.join(command)}", rate, "the target", 20, "MB/s", True, floor)
 
 

@@ -1,9 +1,11 @@
 """Choosing among another system's guesses, with any language model."""
 
 import math
-from itertools import pairwise
+from itertools import chain
+from typing import Any
 
 import numpy as np
+import orjson
 
 from wordprior.app.errors import TooLargeError
 from wordprior.app.http.json import new_router
@@ -11,12 +13,12 @@ from wordprior.app.routes.language import is_quick, model_for
 from wordprior.app.routes.verbs import Served, stamp, verb
 from wordprior.app.schemas.language_decoding import (
     MAX_ARCS,
+    MAX_PATH_CHARACTERS,
     DecodedLattice,
     DecodedLattices,
     Lattice,
     LatticePath,
     LatticeRequest,
-    RankedHypothesis,
     RankedList,
     RankedLists,
     RescoreRequest,
@@ -25,6 +27,7 @@ from wordprior.app.schemas.language_decoding import (
 from wordprior.core.arrays import offsets_of
 from wordprior.core.language import lattice, rescoring
 from wordprior.core.language.model import AnyModel
+from wordprior.core.text.json_rows import json_rows
 from wordprior.core.text.strings import strings_from
 
 router = new_router("Language models")
@@ -47,28 +50,23 @@ def rescore(served: Served[AnyModel], request: RescoreRequest) -> RankedLists:
     Adds the model's opinion to the scores of a speech recognizer or translator, and sorts each list.
     """
     contexts, sizes = [entry.context for entry in request.lists], [len(entry.hypotheses) for entry in request.lists]
-    texts = [hypothesis["text"] for entry in request.lists for hypothesis in entry.hypotheses]
-    scores = [hypothesis.get("score", 0.0) for entry in request.lists for hypothesis in entry.hypotheses]
+    hypotheses = list(chain.from_iterable(entry.hypotheses for entry in request.lists))
+    texts = [hypothesis["text"] for hypothesis in hypotheses]
+    scores = np.array([hypothesis.get("score", 0.0) for hypothesis in hypotheses])
     model = model_for(served, request)
-    rescored = rescoring.rescore(model, contexts, sizes, strings_from(texts), np.array(scores), _weights(request))
-    totals, logprobs, words, unknown = (column.tolist() for column in rescored)
-
-    def ranked(first: int, last: int) -> RankedList:
-        hypotheses: list[RankedHypothesis] = [
-            {
-                "index": place - first,
-                "text": texts[place],
-                "total": totals[place],
-                "score": scores[place],
-                "logprob": logprobs[place],
-                "words": words[place],
-                "unknown": unknown[place],
-            }
-            for place in sorted(range(first, last), key=totals.__getitem__, reverse=True)
-        ]
-        return RankedList(hypotheses=hypotheses)
-
-    return RankedLists(**stamp(served), results=[ranked(*span) for span in pairwise(offsets_of(sizes).tolist())])
+    rescored = rescoring.rescore(model, contexts, sizes, strings_from(texts), scores, _weights(request))
+    bounds = offsets_of(sizes)
+    firsts = bounds[:-1].repeat(sizes)
+    order = np.lexsort((-rescored.total, firsts))
+    columns = {
+        "index": order - firsts,
+        "text": [texts[place] for place in order.tolist()],
+        "total": rescored.total[order],
+        "score": scores[order],
+    }
+    columns |= {name: getattr(rescored, name)[order] for name in ("logprob", "words", "unknown")}
+    ranked: list[Any] = list(map(orjson.Fragment, json_rows(columns, bounds)))
+    return RankedLists(**stamp(served), results=[RankedList(hypotheses=hypotheses) for hypotheses in ranked])
 
 
 @verb(router, "decode-lattice", example=("python", {"lattices": [{"slots": _SLOTS}], "top_k": 2}))
@@ -80,14 +78,17 @@ def decode_lattice(served: Served[AnyModel], request: LatticeRequest) -> Decoded
     model, graphs = model_for(served, request), [_arcs(entry) for entry in request.lattices]
     usual_beam, most_steps = (_SLOW_BEAM, _SLOW_STEPS) if model.reach is None else (_QUICK_BEAM, _QUICK_STEPS)
     beam = max(request.beam or usual_beam, request.top_k)
-    words = lattice.count_words(model.lexicon, [arc for arcs, _ in graphs for arc in arcs])
+    every_arc = [arc for arcs, _ in graphs for arc in arcs]
+    if sum(len(arc.text) for arc in every_arc) * request.top_k > MAX_PATH_CHARACTERS:
+        raise TooLargeError(f"The lattices' characters times `top_k` may be up to {MAX_PATH_CHARACTERS:,}. Send fewer.")
+    words = lattice.count_words(model.lexicon, every_arc)
     if words > MAX_ARCS or words * beam > most_steps:
         raise TooLargeError(
             f"The lattices have {words:,} words and a beam of {beam}. The limits are {MAX_ARCS:,} words, and "
             f"{most_steps:,} for words times beam with this model. Send fewer at a time, or lower `beam`."
         )
 
-    def decoded(context: str, arcs: list[lattice.Arc], choices: list[int]) -> DecodedLattice:
+    def decoded(found: list[lattice.Path], arcs: list[lattice.Arc], choices: list[int]) -> DecodedLattice:
         paths = [
             LatticePath(
                 text=path.text,
@@ -96,11 +97,13 @@ def decode_lattice(served: Served[AnyModel], request: LatticeRequest) -> Decoded
                 score=math.fsum(arcs[arc].score for arc in path.arcs),
                 logprob=path.logprob,
             )
-            for path in lattice.decode_lattice(model, context, arcs, _weights(request), request.top_k, beam)
+            for path in found
         ]
         return DecodedLattice(paths=paths)
 
-    results = [decoded(entry.context, *graph) for entry, graph in zip(request.lattices, graphs, strict=True)]
+    lattices = [(entry.context, arcs) for entry, (arcs, _) in zip(request.lattices, graphs, strict=True)]
+    best = lattice.decode_lattices(model, lattices, _weights(request), request.top_k, beam)
+    results = [decoded(found, *graph) for found, graph in zip(best, graphs, strict=True)]
     return DecodedLattices(**stamp(served), results=results)
 
 

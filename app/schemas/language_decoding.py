@@ -5,10 +5,11 @@ from typing import Annotated, NotRequired, Self
 from pydantic import ConfigDict, Field, model_validator, with_config
 from typing_extensions import TypedDict
 
-from wordprior.app.schemas.common import DESCRIBED, Body, ModelReply, Reply
+from wordprior.app.schemas.common import DESCRIBED, MAX_BATCH, Body, ModelReply, Reply
 from wordprior.app.schemas.language import Context, LanguageRequest
 
 MAX_ARCS = 200_000
+MAX_PATH_CHARACTERS = 50_000_000
 
 Score = Annotated[float, Field(ge=-1e12, le=1e12)]
 Penalty = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -51,7 +52,13 @@ class HypothesisList(Body):
 
 class RescoreRequest(WeighingRequest):
     lists: Annotated[list[HypothesisList], Field(max_length=100_000)]
-    """A batch of n-best lists."""
+    """A batch of n-best lists, with up to a million hypotheses in all."""
+
+    @model_validator(mode="after")
+    def _is_one_batch(self) -> Self:
+        if sum(len(entry.hypotheses) for entry in self.lists) > MAX_BATCH:
+            raise ValueError(f"`lists` may hold {MAX_BATCH:,} hypotheses in all; send fewer at a time")
+        return self
 
 
 class RankedHypothesis(Reply):
@@ -81,8 +88,11 @@ class RankedLists(ModelReply):
     """An entry for each list."""
 
 
+Slot = Annotated[list[Alternative], Field(min_length=1, max_length=MAX_ARCS)]
+
+
 class Lattice(Body):
-    slots: Annotated[list[Annotated[list[Alternative], Field(min_length=1)]], Field(max_length=MAX_ARCS)] | None = None
+    slots: Annotated[list[Slot], Field(max_length=MAX_ARCS)] | None = None
     """A confusion network: the alternatives at each position."""
     arcs: Annotated[list[LatticeArc], Field(max_length=MAX_ARCS)] | None = None
     """Or any graph with no cycle. Paths run from the one node that no arc enters to any that none leaves."""
@@ -99,7 +109,7 @@ class LatticeRequest(WeighingRequest):
     lattices: Annotated[list[Lattice], Field(max_length=10_000)]
     """A batch. Its words, times `beam`, may total up to 4 million with an n-gram model and 200,000 with another."""
     top_k: Annotated[int, Field(ge=1, le=1000)] = 1
-    """How many differently worded paths to return."""
+    """How many differently worded paths to return. Times the characters of the batch, up to 50 million."""
     beam: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """How many paths to keep at a node, at least `top_k`. By default 64 with an n-gram model and 16 with another."""
 

@@ -1,27 +1,26 @@
 """The best paths through a graph of scored alternatives, under a language model."""
 
-import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
 from graphlib import CycleError, TopologicalSorter
-from itertools import count, repeat
-from operator import itemgetter
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from wordprior.core.arrays import Int64s, offsets_of
 from wordprior.core.errors import InputError
-from wordprior.core.language.lattice_steps import steps_for
+from wordprior.core.language.lattice_beam import NO_ARC, Labels, Steps, empty_beams, keep_best, runs
+from wordprior.core.language.lattice_steps import LastWords, States
 from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import AnyModel
 from wordprior.core.language.prediction import read_phrases
 from wordprior.core.language.rescoring import Weights
 from wordprior.core.language.stream import END, SPECIALS, UNKNOWN
-from wordprior.core.language.writing import writer_after
+from wordprior.core.language.writing import Writer, writer_after
 from wordprior.core.text.strings import strings_from
 from wordprior.core.text.tokenizers import tokenize
 
-_TOTAL = itemgetter(0)
+_PATHS_AT_ONCE = 2**19
+_NO_WORD = -1
 
 
 class Arc(NamedTuple):
@@ -39,54 +38,25 @@ class Path(NamedTuple):
     logprob: float
 
 
-class _Trail(NamedTuple):
-    """A path from the start to some node."""
-
-    total: float
-    logprob: float
-    wording: int
-    """Equal for paths that say the same words."""
-    arc: int
-    previous: "_Trail | None"
+Lattice = tuple[str, list[Arc]]
+"""A context, and the arcs that follow it."""
 
 
-class _Offer(NamedTuple):
-    """Every path to one node, with its state, extended by each arc that leaves it. The lists run row by row."""
-
-    trails: list[_Trail]
-    states: list[Any]
-    arcs: list[int]
-    logprobs: list[float]
-    futures: list[int] | None
-
-
-_Candidate = tuple[float, int, _Offer]
-"""A total, and a place in an offer."""
-
-
-def decode_lattice(model: AnyModel, context: str, arcs: list[Arc], weights: Weights, k: int, beam: int) -> list[Path]:
-    """The k best wordings from the node that no arc enters to any that none leaves, where the sentence ends.
+def decode_lattices(model: AnyModel, lattices: list[Lattice], weights: Weights, k: int, beam: int) -> list[list[Path]]:
+    """The k best wordings of each, from the node that no arc enters to any that none leaves, where the sentence ends.
 
     Paths that the model cannot tell apart are merged, so the search is exact until a node has over `beam` others.
     """
-    search, nodes = _Search(model, arcs, weights, k), _forward_order(arcs)
-    leaving: dict[int, list[int]] = defaultdict(list)
-    for number, arc in enumerate(arcs):
-        leaving[arc.source].append(number)
-    candidates: dict[int, list[_Candidate]] = defaultdict(list)
-    trails, states = [_Trail(0.0, 0.0, 0, -1, None)], [search.steps.start(context)]
-    ended: list[_Trail] = []
-    for node in nodes:
-        if node != nodes[0]:
-            trails, states = search.select(candidates.pop(node, []), max(beam, k))
-        if trails and node in leaving:
-            search.extend(trails, states, leaving[node], candidates)
-        elif trails:
-            ended += search.end_sentence(trails, states)
-    best: dict[int, _Trail] = {}
-    for trail in sorted(ended, key=_TOTAL, reverse=True):
-        best.setdefault(trail.wording, trail)
-    return [_path(model, arcs, trail) for trail in list(best.values())[:k]]
+    beam = max(beam, k)
+    # Small lattices are searched together, which spares calls, unless a state is more than a few words.
+    groups = offsets_of([(len(arcs) + 1) * beam for _, arcs in lattices])[:-1] // _PATHS_AT_ONCE
+    firsts = range(len(lattices)) if model.reach is None else np.unique(groups, return_index=True)[1].tolist()
+    batches = (lattices[first:last] for first, last in pairwise([*firsts, len(lattices)]))
+    return [paths for batch in batches for paths in _Search(model, batch, weights, k, beam).best_paths()]
+
+
+def decode_lattice(model: AnyModel, context: str, arcs: list[Arc], weights: Weights, k: int, beam: int) -> list[Path]:
+    return decode_lattices(model, [(context, arcs)], weights, k, beam)[0]
 
 
 def count_words(lexicon: Lexicon, arcs: list[Arc]) -> int:
@@ -95,86 +65,127 @@ def count_words(lexicon: Lexicon, arcs: list[Arc]) -> int:
     return int(np.maximum(np.diff(spans.text_tokens), 1).sum())
 
 
-def _forward_order(arcs: list[Arc]) -> list[int]:
+class _Graph(NamedTuple):
+    """Lattices side by side. After their arcs come closing ones, from where paths end to each one's final node."""
+
+    sources: Int64s
+    targets: Int64s
+    depths: Int64s
+    """For each node, the most arcs on a path to it."""
+    bounds: Int64s
+    """The offsets of the lattices' nodes: the first of each is its start, and the last is final."""
+
+
+def _graph_of(lattices: list[Lattice]) -> _Graph:
+    sources: list[int] = []
+    targets: list[int] = []
+    closing: list[tuple[int, int]] = []
+    depths: list[int] = []
+    bounds = [0]
+    for _, arcs in lattices:
+        leaving, entering = [arc.source for arc in arcs], [arc.target for arc in arcs]
+        layers = _layers(leaving, entering)
+        numbers = {node: number for number, node in enumerate(chain.from_iterable(layers), len(depths))}
+        depths += [*(depth for depth, layer in enumerate(layers) for _ in layer), len(layers)]
+        sources += map(numbers.__getitem__, leaving)
+        targets += map(numbers.__getitem__, entering)
+        closing += [(numbers[node], len(depths) - 1) for node in numbers.keys() - leaving]
+        bounds.append(len(depths))
+    ends, finals = zip(*closing, strict=True)
+    return _Graph(np.array([*sources, *ends]), np.array([*targets, *finals]), np.array(depths), np.array(bounds))
+
+
+def _layers(sources: list[int], targets: list[int]) -> list[tuple[int, ...]]:
     graph: TopologicalSorter[int] = TopologicalSorter()
-    for arc in arcs:
-        graph.add(arc.target, arc.source)
+    for source, target in dict.fromkeys(zip(sources, targets, strict=True)):
+        graph.add(target, source)
     try:
-        nodes = list(graph.static_order())
+        graph.prepare()
     except CycleError as error:
         raise InputError(f"The lattice has a cycle through node {error.args[1][0]}. Remove an arc of it.") from error
-    starts = sorted(set(nodes) - {arc.target for arc in arcs})
-    if len(starts) > 1:
+    layers = []
+    while layer := graph.get_ready():
+        layers.append(layer)
+        graph.done(*layer)
+    if layers and len(starts := sorted(layers[0])) > 1:
         raise InputError(f"No arc enters node {starts[0]} or node {starts[1]}. A lattice has one start; join them.")
-    return nodes or [0]
+    return layers or [(0,)]
 
 
 class _Search:
-    def __init__(self, model: AnyModel, arcs: list[Arc], weights: Weights, k: int) -> None:
-        self.arcs, self.lm_weight, self.k = arcs, weights.lm_weight, k
-        self.phrases, unknown, spelling = read_phrases(model.lexicon, [arc.text for arc in arcs])
-        words = np.array([len(phrase) - phrase.count(END) for phrase in self.phrases], np.int64)
-        self.gains = np.array([arc.score for arc in arcs]) - weights.penalties(words, unknown, spelling)
-        self.steps = steps_for(model, [*self.phrases, [END]])
-        self.wordings: dict[Hashable, int] = {}
+    """Fills the beams of all nodes of one depth at a time."""
 
-    def extend(
-        self, trails: list[_Trail], states: list[Any], arcs: list[int], candidates: dict[int, list[_Candidate]]
-    ) -> None:
-        """Adds to the candidates at the arcs' targets."""
-        logprobs, futures = self.steps.weigh(states, arcs)
-        totals = np.add.outer([trail.total for trail in trails], self.gains[arcs])
+    def __init__(self, model: AnyModel, lattices: list[Lattice], weights: Weights, k: int, beam: int) -> None:
+        self.model, self.lattices, self.lm_weight, self.k = model, lattices, weights.lm_weight, k
+        self.graph = graph = _graph_of(lattices)
+        self.texts = [arc.text for _, arcs in lattices for arc in arcs]
+        closing = len(graph.sources) - len(self.texts)
+        phrases, unknown, spelling = read_phrases(model.lexicon, self.texts)
+        self.phrases = phrases + [[END]] * closing
+        counts = np.array([len(phrase) - phrase.count(END) for phrase in phrases], np.int64)
+        scores = np.array([arc.score for _, arcs in lattices for arc in arcs])
+        self.gains = np.append(scores - weights.penalties(counts, unknown, spelling), np.zeros(closing))
+        self.last_words = np.array([phrase[-1] if phrase else _NO_WORD for phrase in self.phrases])
+        self.labels = self._labels()
+
+        widths = np.full(len(graph.depths), beam)
+        widths[graph.bounds[:-1]], widths[graph.bounds[1:] - 1] = 1, k
+        self.beams = beams = empty_beams(widths)
+        self.has_ended = np.zeros(beams.firsts[-1], np.bool_)
+        self.memory = (
+            States(model, self.phrases) if model.reach is None else LastWords(model, self.phrases, len(beams.arcs))
+        )
+        for (context, _), start in zip(lattices, graph.bounds[:-1].tolist(), strict=True):
+            beams.counts[start], beams.arcs[beams.firsts[start]] = 1, NO_ARC
+            self.memory.start(beams.firsts[start], context)
+
+    def best_paths(self) -> list[list[Path]]:
+        sources, targets, depths, bounds = self.graph
+        order = np.lexsort((sources, depths[targets]))
+        # A fan is the arcs that leave one node for one depth.
+        fans = np.flatnonzero(np.diff(sources[order] + len(depths) * depths[targets[order]], prepend=-1, append=-1))
+        nodes, reached, sizes = sources[order[fans[:-1]]], depths[targets[order[fans[:-1]]]], np.diff(fans)
+        last_needed = np.zeros_like(depths)
+        np.maximum.at(last_needed, nodes, reached)
+        is_last = last_needed[nodes] == reached
+        for first, last in pairwise(np.flatnonzero(np.diff(reached, prepend=-1, append=-1)).tolist()):
+            paths = self.beams.paths_at(nodes[first:last])
+            fan = np.arange(first, last).repeat(self.beams.counts[nodes[first:last]])
+            self._extend(paths.repeat(sizes[fan]), order[runs(fans[fan], sizes[fan])])
+            self.memory.forget(paths[is_last[fan]])
+        writer, firsts = writer_after(self.model.lexicon, ""), offsets_of([len(arcs) for _, arcs in self.lattices])
+        return [
+            [self._path(path, first, writer) for path in self.beams.paths_at(final).tolist()]
+            for final, first in zip(bounds[1:, None] - 1, firsts[:-1].tolist(), strict=True)
+        ]
+
+    def _labels(self) -> Labels:
+        """Unknown words are told apart by the text of their arc."""
+        offsets, words = (
+            offsets_of(list(map(len, self.phrases))),
+            np.fromiter(chain.from_iterable(self.phrases), np.int64),
+        )
+        unknown = np.flatnonzero(words == UNKNOWN)
+        words[unknown] = [hash(self.texts[arc]) for arc in (np.searchsorted(offsets, unknown, "right") - 1).tolist()]
+        return Labels(self.graph.targets, words, offsets)
+
+    def _extend(self, paths: Int64s, arcs: Int64s) -> None:
+        logprobs, futures = self.memory.weigh(paths, arcs)
+        logprobs[self.has_ended[paths] & (arcs >= len(self.texts))] = 0  # the path itself said `</s>`
+        totals = self.beams.totals[paths] + self.gains[arcs]
         if self.lm_weight:
             totals += self.lm_weight * logprobs
-        offer = _Offer(trails, states, arcs, logprobs.ravel().tolist(), futures)
-        for column, (arc, values) in enumerate(zip(arcs, totals.T.tolist(), strict=True)):
-            candidates[self.arcs[arc].target] += zip(values, count(column, len(arcs)), repeat(offer))
+        longer = keep_best(self.beams, self.labels, Steps(paths, arcs, totals, logprobs, futures), self.k)
+        paths, arcs = self.beams.previous[longer], self.beams.arcs[longer]
+        last_words = self.last_words[arcs]
+        self.has_ended[longer] = (last_words == END) | ((last_words == _NO_WORD) & self.has_ended[paths])
+        self.memory.advance(paths, arcs, longer)
 
-    def select(self, candidates: list[_Candidate], beam: int) -> tuple[list[_Trail], list[Any]]:
-        """The best paths to a node, with their states: each wording once, and k of those with the same future."""
-        kept: dict[int, _Trail] = {}
-        states, sharing = [], defaultdict[int, int](int)
-        for total, place, offer in sorted(candidates, key=_TOTAL, reverse=True):
-            if offer.futures and sharing[offer.futures[place]] == self.k:
-                continue
-            if len(kept) == beam or not total > -math.inf:
-                break
-            row, column = divmod(place, len(offer.arcs))
-            previous, arc = offer.trails[row], offer.arcs[column]
-            if (wording := self._wording(previous.wording, arc)) not in kept:
-                kept[wording] = _Trail(total, previous.logprob + offer.logprobs[place], wording, arc, previous)
-                states.append(self.steps.advance(offer.states[row], arc))
-                if offer.futures:
-                    sharing[offer.futures[place]] += 1
-        return list(kept.values()), states
-
-    def end_sentence(self, trails: list[_Trail], states: list[Any]) -> Iterator[_Trail]:
-        endings = self.steps.weigh(states, [len(self.arcs)])[0].ravel().tolist()
-        for trail, ending in zip(trails, endings, strict=True):
-            last = next((self.phrases[arc][-1] for arc in _arcs_back(trail) if self.phrases[arc]), None)
-            logprob = 0.0 if last == END else ending
-            total = trail.total + (self.lm_weight * logprob if self.lm_weight else 0.0)
-            if total > -math.inf:
-                yield trail._replace(total=total, logprob=trail.logprob + logprob)
-
-    def _wording(self, wording: int, arc: int) -> int:
-        for word in self.phrases[arc]:
-            step = (wording, self.arcs[arc].text if word == UNKNOWN else word)
-            wording = self.wordings.setdefault(step, len(self.wordings) + 1)
-        return wording
-
-
-def _arcs_back(trail: _Trail) -> Iterator[int]:
-    while trail.previous is not None:
-        yield trail.arc
-        trail = trail.previous
-
-
-def _path(model: AnyModel, arcs: list[Arc], trail: _Trail) -> Path:
-    numbers = list(_arcs_back(trail))[::-1]
-    writer, pieces = writer_after(model.lexicon, ""), []
-    for number in numbers:
-        text = arcs[number].text
-        pieces.append(writer.piece(END) if text == SPECIALS[END] else writer.spaced(text))
-        writer = writer.after(pieces[-1], UNKNOWN)
-    return Path("".join(pieces), numbers, trail.total, trail.logprob)
+    def _path(self, path: int, first_arc: int, writer: Writer) -> Path:
+        arcs, pieces = self.beams.arcs_of(path)[:-1], []
+        for arc in arcs:
+            text = self.texts[arc]
+            pieces.append(writer.piece(END) if text == SPECIALS[END] else writer.spaced(text))
+            writer = writer.after(pieces[-1], UNKNOWN)
+        numbers = [arc - first_arc for arc in arcs]
+        return Path("".join(pieces), numbers, self.beams.totals.item(path), self.beams.logprobs.item(path))

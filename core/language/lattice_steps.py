@@ -1,84 +1,97 @@
-"""How a lattice's search asks a model about many paths and arcs at once."""
+"""What a lattice's search remembers of each path, so that a model can weigh many next steps at once."""
 
 from functools import reduce
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
-from wordprior.core.arrays import Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s, offsets_of
-from wordprior.core.kernels import lean_kernel
+from wordprior.core.arrays import Float64s, Int32Matrix, Int32s, Int64s, offsets_of
+from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.language.model import AnyModel
 from wordprior.core.language.prediction import phrase_logprobs, state_after
 from wordprior.core.language.stream import END, Stream
 
-_MIXER = 0x2545F4914F6CDD1D
+_STEPS_AT_ONCE = 4096
 
 
-class Steps:
-    """For any model, through its states. No two wordings are known to have the same future."""
+class States:
+    """For any model. A step is a path and an arc that leaves its end; the steps of a path lie side by side."""
 
     def __init__(self, model: AnyModel, phrases: list[list[int]]) -> None:
         self.model, self.phrases = model, phrases
+        self.states: dict[int, Any] = {}
 
-    def start(self, context: str) -> Any:
-        return state_after(self.model, context)
+    def start(self, path: int, context: str) -> None:
+        self.states[path] = state_after(self.model, context)
 
-    def advance(self, state: Any, phrase: int) -> Any:
-        return reduce(self.model.advance, self.phrases[phrase], state)
+    def weigh(self, paths: Int64s, arcs: Int64s) -> tuple[Float64s, Int64s]:
+        """Each step's logprob, and a number that is equal for steps after which the model will say the same."""
+        logprobs, edges = np.empty(len(paths)), np.flatnonzero(np.diff(paths, prepend=-1, append=-1)).tolist()
+        for first, last in pairwise(edges):
+            phrases = [self.phrases[arc] for arc in arcs[first:last].tolist()]
+            logprobs[first:last] = phrase_logprobs(self.model, self.states[paths[first]], phrases)
+        return logprobs, np.arange(len(paths))
 
-    def weigh(self, states: list[Any], phrases: list[int]) -> tuple[Float64Matrix, list[int] | None]:
-        """Each phrase's logprob after each state; and, row by row, numbers that are equal where the futures are."""
-        words = [self.phrases[phrase] for phrase in phrases]
-        return np.array([phrase_logprobs(self.model, state, words) for state in states]), None
+    def advance(self, paths: Int64s, arcs: Int64s, longer: Int64s) -> None:
+        for path, arc, following in zip(paths.tolist(), arcs.tolist(), longer.tolist(), strict=True):
+            self.states[following] = reduce(self.model.advance, self.phrases[arc], self.states[path])
 
-
-class ShortSightedSteps(Steps):
-    """For a model with a reach. A state is that many ids, and all of a node's steps are scored as one stream."""
-
-    def __init__(self, model: AnyModel, phrases: list[list[int]], reach: int) -> None:
-        super().__init__(model, phrases)
-        self.reach = max(reach, 1)
-        self.lengths = list(map(len, phrases))
-        self.ids, self.offsets = np.fromiter(chain.from_iterable(phrases), np.int32), offsets_of(self.lengths)
-
-    def start(self, context: str) -> list[int]:
-        recent: list[int] = self.model.lexicon.history(context)[-self.reach :].tolist()
-        return [END] * (self.reach - len(recent)) + recent
-
-    def advance(self, state: list[int], phrase: int) -> list[int]:
-        return (state + self.phrases[phrase])[-self.reach :]
-
-    def weigh(self, states: list[list[int]], phrases: list[int]) -> tuple[Float64Matrix, list[int]]:
-        size = len(states) * sum(self.reach + self.lengths[phrase] for phrase in phrases) + 1
-        stream = Stream(np.empty(size, np.int32), np.array((0, size)))
-        ends = np.empty(len(states) * len(phrases), np.int64)
-        _lay_out(np.array(states, np.int32), self.ids, self.offsets, np.array(phrases), stream.ids, ends)
-        matched = self.model.matched(stream)
-        matched = np.full(size, self.reach, np.int32) if matched is None else matched
-        scores = self.model.logprobs(stream).astype(np.float64, copy=False)
-        logprobs, futures = np.empty(len(ends)), np.empty(len(ends), np.int64)
-        _sum_up(stream.ids, scores, matched, ends, self.reach, logprobs, futures)
-        return logprobs.reshape(len(states), -1), futures.tolist()
+    def forget(self, paths: Int64s) -> None:
+        for path in paths.tolist():
+            self.states.pop(path, None)
 
 
-def steps_for(model: AnyModel, phrases: list[list[int]]) -> Steps:
-    return Steps(model, phrases) if model.reach is None else ShortSightedSteps(model, phrases, model.reach)
+class LastWords:
+    """The same for a model with a reach. A state is that many ids, and steps are scored as one stream."""
+
+    def __init__(self, model: AnyModel, phrases: list[list[int]], paths: int) -> None:
+        self.model, self.reach = model, model.reach or 1
+        self.lengths = np.fromiter(map(len, phrases), np.int64)
+        self.words, self.offsets = np.fromiter(chain.from_iterable(phrases), np.int32), offsets_of(self.lengths)
+        self.recent = np.empty((paths, self.reach), np.int32)
+
+    def start(self, path: int, context: str) -> None:
+        history = self.model.lexicon.history(context)[-self.reach :].tolist() if context else []
+        self.recent[path] = [END] * (self.reach - len(history)) + history
+
+    def weigh(self, paths: Int64s, arcs: Int64s) -> tuple[Float64s, Int64s]:
+        logprobs, futures = np.empty(len(paths)), np.empty(len(paths), np.int64)
+        for first in range(0, len(paths), _STEPS_AT_ONCE):
+            some = slice(first, first + _STEPS_AT_ONCE)
+            ends = (self.lengths[arcs[some]] + self.reach).cumsum()
+            stream = Stream(np.empty(ends[-1] + 1, np.int32), np.array((0, ends[-1] + 1)))
+            _lay_out(self.recent, self.words, self.offsets, paths[some], arcs[some], stream.ids)
+            matched = self.model.matched(stream)
+            matched = np.full(len(stream.ids), self.reach, np.int32) if matched is None else matched
+            scores = self.model.logprobs(stream).astype(np.float64, copy=False)
+            _sum_up(stream.ids, scores, matched, ends, self.reach, logprobs[some], futures[some])
+        return logprobs, futures
+
+    def advance(self, paths: Int64s, arcs: Int64s, longer: Int64s) -> None:
+        _shift(self.recent, self.words, self.offsets, paths, arcs, longer)
+
+    def forget(self, paths: Int64s) -> None:
+        pass
+
+
+@lean_inlined
+def mixed(digest: int, value: int) -> int:
+    """A hash of a sequence, from that of all but its last value."""
+    digest = (digest * 0x100000001B3 + value + 1) * 0x2545F4914F6CDD1D
+    return digest ^ ((digest >> 32) & 0xFFFFFFFF)
 
 
 @lean_kernel
-def _lay_out(states: Int32Matrix, words: Int32s, offsets: Int64s, phrases: Int64s, ids: Int32s, ends: Int64s) -> None:
-    """Writes each state followed by each phrase, and notes where each such pair ends."""
+def _lay_out(recent: Int32Matrix, words: Int32s, offsets: Int64s, paths: Int64s, arcs: Int64s, ids: Int32s) -> None:
     size = 0
-    for row in range(len(states)):
-        for column in range(len(phrases)):
-            for place in range(states.shape[1]):
-                ids[size] = states[row, place]
-                size += 1
-            for place in range(offsets[phrases[column]], offsets[phrases[column] + 1]):
-                ids[size] = words[place]
-                size += 1
-            ends[row * len(phrases) + column] = size
+    for step in range(len(paths)):
+        for place in range(recent.shape[1]):
+            ids[size] = recent[paths[step], place]
+            size += 1
+        for place in range(offsets[arcs[step]], offsets[arcs[step] + 1]):
+            ids[size] = words[place]
+            size += 1
     ids[size] = END
 
 
@@ -88,12 +101,22 @@ def _sum_up(
 ) -> None:
     """A future is a hash of the longest n-gram that the path ends in, since no word before that can matter again."""
     start = 0
-    for pair in range(len(ends)):
-        end, logprob, future = ends[pair], 0.0, 0
+    for step in range(len(ends)):
+        end, logprob, future = ends[step], 0.0, 0
         for position in range(start + reach, end):
             logprob += scores[position]
         for position in range(end - 1, end - 1 - min(matched[end - 1] + 1, reach), -1):
-            future = (future ^ (future >> 29)) * _MIXER + ids[position] + 1
+            future = mixed(future, np.int64(ids[position]))
             if ids[position] == END:
                 break
-        logprobs[pair], futures[pair], start = logprob, future, end
+        logprobs[step], futures[step], start = logprob, future, end
+
+
+@lean_kernel
+def _shift(recent: Int32Matrix, words: Int32s, offsets: Int64s, paths: Int64s, arcs: Int64s, longer: Int64s) -> None:
+    reach = recent.shape[1]
+    for step in range(len(paths)):
+        start, end = offsets[arcs[step]], offsets[arcs[step] + 1]
+        for place in range(reach):
+            at = place + end - start
+            recent[longer[step], place] = recent[paths[step], at] if at < reach else words[start + at - reach]

@@ -11,7 +11,7 @@ from wordprior.core.corpus import corpus_from
 from wordprior.core.errors import InputError
 from wordprior.core.language.completion import complete, half_typed
 from wordprior.core.language.generation import Generation, Sampling, echo
-from wordprior.core.language.lattice import Arc, decode_lattice
+from wordprior.core.language.lattice import Arc, decode_lattices
 from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import LanguageModel
 from wordprior.core.language.ngram.training import Settings, train
@@ -203,7 +203,8 @@ def test_the_lattice_gives_what_brute_force_does(model, seed):
     best = {}
     for place in np.argsort(-totals):
         best.setdefault(wordings[place], totals[place])
-    found = decode_lattice(model, "é", arcs, weights, 4, 1000)
+    others = [("", arcs[:1]), ("cat", [])]
+    found = decode_lattices(model, [*others, ("é", arcs), *others], weights, 4, 1000)[2]
     assert [path.total for path in found] == pytest.approx(list(best.values())[:4])
     assert all(path.arcs in paths and best[path.text] == pytest.approx(path.total) for path in found)
 
@@ -211,4 +212,4 @@ def test_the_lattice_gives_what_brute_force_does(model, seed):
 @pytest.mark.parametrize(("edges", "cause"), [([(0, 1), (1, 2), (2, 1)], "cycle"), ([(0, 2), (1, 2)], "one start")])
 def test_a_graph_that_is_no_lattice_is_refused(model, edges, cause):
     with pytest.raises(InputError, match=cause):
-        decode_lattice(model, "", [Arc(*edge, "cat", 0.0) for edge in edges], Weights(), 1, 9)
+        decode_lattices(model, [("", [Arc(*edge, "cat", 0.0) for edge in edges])], Weights(), 1, 9)
