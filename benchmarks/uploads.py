@@ -119,10 +119,13 @@ def _tagged(bench: Bench) -> Iterator[Case]:
 
 
 def _convert(case: Case, path: Path) -> None:
+    """As durable as an upload. But the bytes are in memory, and nothing is checked or entered in a catalogue."""
     with path.open("wb") as file:
         pyarrow.parquet.write_table(case.read(case.content), file)
         file.flush()
         os.fsync(file.fileno())
+    os.fsync(folder := os.open(path.parent, os.O_RDONLY))
+    os.close(folder)
 
 
 def _saved(write: Callable[..., None], table: pa.Table, **options: object) -> bytes:

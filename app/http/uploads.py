@@ -25,7 +25,7 @@ FILE_BODY: dict[str, Any] = {
 }
 """A route's `openapi_extra`."""
 
-WRITE_BYTES = 2**20
+WRITE_BYTES = 2**22
 
 
 class Upload(NamedTuple):
@@ -45,19 +45,19 @@ async def receive_file(request: Request, folder: Path) -> Upload:
             raise InputError(f"The form cannot be read: {error}.") from error
     path = folder / "received.upload"
     with path.open("wb") as file:
-        await _stream(request, file.write)
+        await _stream(request, file.writelines)
     return Upload(path, None, content_type)
 
 
-async def _stream(request: Request, write: Callable[[bytes], object]) -> None:
+async def _stream(request: Request, write: Callable[[list[bytes]], object]) -> None:
     """Large writes go to a thread, so that a slow disk holds up no other request."""
     chunks, size = [], 0
     async for chunk in request.stream():
         chunks.append(chunk)
         if (size := size + len(chunk)) >= WRITE_BYTES:
-            await asyncio.to_thread(write, b"".join(chunks))
+            await asyncio.to_thread(write, chunks)
             chunks, size = [], 0
-    write(b"".join(chunks))
+    write(chunks)
 
 
 async def _receive_form(request: Request, folder: Path, boundary: bytes | None) -> Upload:
@@ -77,7 +77,7 @@ async def _receive_form(request: Request, folder: Path, boundary: bytes | None) 
 
     config = {"UPLOAD_DIR": os.fsencode(folder), "UPLOAD_DELETE_TMP": False, "MAX_MEMORY_FILE_SIZE": 0}
     parser = FormParser("multipart/form-data", refuse, finish, boundary=boundary, config=config)
-    await _stream(request, parser.write)
+    await _stream(request, lambda chunks: parser.write(b"".join(chunks)))
     parser.finalize()
     if not uploads:
         refuse()

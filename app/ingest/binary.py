@@ -60,7 +60,7 @@ def decoding(kind: str, source: Source, path: Path) -> Iterator[IO[bytes]]:
     environment = os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
     with (
         tempfile.TemporaryFile() as complaints,
-        Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=complaints, env=environment) as process,
+        Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=complaints, env=environment, pipesize=2**20) as process,
     ):
         assert process.stdout
         try:

@@ -184,4 +184,4 @@ def _is_total(cells: list[str]) -> bool:
 
 
 def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.or_(pc.equal(pc.binary_length(column), 0), pc.ascii_is_space(column))
+    return pc.or_(pc.equal(pc.binary_length(column), pa.scalar(0, pa.int64())), pc.ascii_is_space(column))

@@ -69,14 +69,15 @@ def from_records(records: Records, roles: Roles) -> pa.RecordBatch:
     return _batch(_strings(ids, _id_of, records.place), _strings(texts, _text_of, records.place), fields)
 
 
-def from_table(table: pa.RecordBatch, roles: Roles) -> pa.RecordBatch:
+def from_table(table: pa.RecordBatch, roles: Roles, trim_ids: bool) -> pa.RecordBatch:
     """For columns of text or integers, which take no Python object per cell."""
     roles.meet(table.schema.names, lambda column: table[column][:SAMPLE_ROWS].to_pylist())
     id_column, text_column = roles.chosen.get("id"), roles.chosen.get("text", roles.chosen.get("tokens"))
     nothing = pa.nulls(len(table), _STRING)
     for column in roles.columns.keys() - set(table.schema.names):  # an unnamed column of an earlier sheet
         table = table.append_column(column, nothing.fill_null(""))
-    ids = pc.utf8_trim_whitespace(table[id_column].cast(_STRING)) if id_column else nothing
+    ids = table[id_column].cast(_STRING) if id_column else nothing
+    ids = pc.utf8_trim_whitespace(ids) if trim_ids else ids
     texts = table[text_column].cast(_STRING) if text_column else nothing
 
     pieces, opening = [], "{"

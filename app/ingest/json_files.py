@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import orjson
+import pyarrow as pa
+import pyarrow.json
 from numpy.typing import NDArray
 
 from wordprior.app.ingest.documents import Records
@@ -21,26 +23,57 @@ _WRAPPER = re.compile(
     rb'"(?:texts|documents)"\s*:\s*(\[)|"(?:data|items|records|results|rows)"\s*:\s*(\[)(?=\s*\{)|"(?:text|tokens)"\s*:'
 )
 _DEEPEST = 250
+_LEAST_FOR_ARROW = 2**14
+_FLAT_TYPES = {str: pa.large_string(), int: pa.int64()}
 _STRUCTURAL = bytes(byte in b'"[]{},' for byte in range(256))
 _DEPTH_STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 
 
-def read_json(source: Source) -> Iterator[Records]:
+def read_json(source: Source) -> Iterator[pa.RecordBatch | Records]:
     """The content decides, since each kind of JSON is often saved under the other's name."""
     head = source.head().lstrip()
     first_line, _, rest = head.partition(b"\n")
-    if rest.strip() and _is_json(first_line):
+    if rest and not rest.isspace() and _is_json(first_line):
         source.detected["format"] = "jsonl"
     elif head.startswith((b"[", b"{")):
         yield from _Scanner(source).records()
         return
+    schema = _flat_schema(first_line) if len(head) > _LEAST_FOR_ARROW else None
     for block in source.lines():
+        if schema and (table := _as_table(block.data, schema)):
+            yield table
+            continue
+        schema = None
         lines = block.data.split(b"\n")[:-1]
         try:
             values = list(map(orjson.loads, filter(None, lines)))
         except orjson.JSONDecodeError:
             values = [_parsed(line, number) for number, line in enumerate(lines, block.first_line) if line.strip()]
         yield _records(values, partial(_line_of, block))
+
+
+def _flat_schema(line: bytes) -> pa.Schema | None:
+    """The columns of an object that holds only a few strings and integers."""
+    row = _parsed(line, 1) if _is_json(line) else None
+    if isinstance(row, dict) and len(row) <= 100 and all(key and type(row[key]) in _FLAT_TYPES for key in row):
+        return pa.schema({key: _FLAT_TYPES[type(value)] for key, value in row.items()})
+    return None
+
+
+def _as_table(data: bytes, schema: pa.Schema) -> pa.RecordBatch | None:
+    """None unless every line is one object with just these columns. Arrow alone would not keep to that."""
+    marks = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(marks == ord("\n"))
+    if (marks[ends - 1] != ord("}")).any() or (marks[np.append(0, ends[:-1] + 1)] != ord("{")).any():
+        return None
+    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+    try:
+        table = pyarrow.json.read_json(pa.BufferReader(data), reading, parsing)
+    except pa.ArrowInvalid:
+        return None
+    is_whole = len(table) == len(ends) and not any(column.null_count for column in table.columns)
+    return table.combine_chunks().to_batches()[0] if is_whole else None
 
 
 class _Scanner:

@@ -36,10 +36,7 @@ class Layout(NamedTuple):
 class _Row(NamedTuple):
     cells: list[str]
     last_line: int
-
-    @property
-    def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+    filled: int
 
 
 def layout_of(sample: str, hints: Hints, usual_delimiter: str, remembered: dict[str, str]) -> Layout | None:
@@ -88,7 +85,9 @@ def _rows(sample: str, delimiter: str, quotes: bool | None) -> list[_Row]:
     reader = csv.reader(
         io.StringIO(sample), delimiter=delimiter, quoting=csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL
     )
-    return [_Row(cells, reader.line_num) for cells in islice(reader, _SAMPLE_ROWS)]
+    return [
+        _Row(cells, reader.line_num, sum(map(bool, map(str.strip, cells)))) for cells in islice(reader, _SAMPLE_ROWS)
+    ]
 
 
 def _recognized(row: _Row, known: frozenset[str]) -> int:

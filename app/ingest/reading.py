@@ -105,13 +105,15 @@ class Reading:
         elif kind in ("csv", "tsv"):
             yield from self._mapped(read_delimited(source, "," if kind == "csv" else "\t", self.remembered), roles)
         elif kind in ("json", "jsonl"):
-            yield from self._mapped(read_json(source), roles)
+            yield from self._mapped(read_json(source), roles, trim_ids=False)
         elif kind in ("conll", "conllu"):
             yield from read_conll(source)
         else:
             yield from read_word_tags(source) if kind == "tagged" else read_plain(source)
 
-    def _mapped(self, batches: Iterator[pa.RecordBatch | Records], roles: Roles) -> Iterator[pa.RecordBatch]:
+    def _mapped(
+        self, batches: Iterator[pa.RecordBatch | Records], roles: Roles, trim_ids: bool = True
+    ) -> Iterator[pa.RecordBatch]:
         for rows in batches:
             if isinstance(rows, Records):
                 if rows.rows:
@@ -120,7 +122,7 @@ class Reading:
             # Every document repeats the names of the columns, which can outweigh its cells many times.
             step = max(1, 4 * CHUNK_BYTES // max(1, sum(map(len, rows.schema.names))))
             for start in range(0, len(rows), step):
-                yield from_table(rows[start : start + step], roles)
+                yield from_table(rows[start : start + step], roles, trim_ids)
 
     def _format(self, source: Source, member: Member) -> Format:
         """Also starts decoding the source, if it is text."""

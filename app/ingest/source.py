@@ -105,6 +105,8 @@ class Source:
 
 
 def count_lines(data: bytes) -> int:
+    if len(data) < 2**13:
+        return data.count(b"\n")
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 

@@ -39,6 +39,7 @@ def read_workbook(
         sheets = [_Sheet(name, rows, _columns(start, hints, remembered)) for name, rows, start in starts]
         table = _one_table(sheets) if sheets else []
         source.detected |= {
+            "sheet": table[0].name if len(table) == 1 else None,
             "sheets": names,
             "sheets_read": [sheet.name for sheet in table],
             "skipped_sheets": [name for name in names if all(name != sheet.name for sheet in table)],

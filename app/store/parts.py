@@ -1,6 +1,9 @@
 """A corpus's documents on disk: a list of immutable Parquet parts, each small enough to rewrite."""
 
+import secrets
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +15,12 @@ from typing_extensions import TypedDict
 from wordprior.app.store.files import Draft
 from wordprior.core.corpus import DOCUMENTS
 from wordprior.core.errors import InputError
+from wordprior.core.parallel import THREADS
 
 FORMAT = b"1"
 PART_BYTES = 16 * 2**20
 ROW_GROUP_BYTES = 2**20
+WRITERS = min(THREADS, 4)
 SMALL_BYTES = 2**17
 IDS_AT_ONCE = 1_000_000
 
@@ -38,7 +43,7 @@ def numbered(table: pa.Table, first_id: int) -> pa.Table:
 
 
 def write_part(draft: Draft, table: pa.Table) -> Part:
-    path = draft.scratch / "part.parquet"
+    path = draft.scratch / f"{secrets.token_hex(8)}.parquet"
     pq.write_table(
         table.replace_schema_metadata({b"wordprior": FORMAT}),
         path,
@@ -103,23 +108,38 @@ def without(draft: Draft, parts: list[Part], ids: pa.ChunkedArray) -> tuple[list
     return kept, found
 
 
+def _written(draft: Draft, tables: Iterable[pa.Table]) -> Iterator[tuple[Part, bool]]:
+    """Each table's part, and whether it has ids of its own. A few are written while the next is being read."""
+    writing: deque[Future[tuple[Part, bool]]] = deque()
+    with ThreadPoolExecutor(WRITERS) as pool:
+        for table in tables:
+            writing.append(
+                pool.submit(lambda rows: (write_part(draft, rows), rows["id"].null_count < len(rows)), table)
+            )
+            if len(writing) > WRITERS:
+                yield writing.popleft().result()
+        yield from (future.result() for future in writing)
+
+
+def _highest_number(ids: pa.Array | pa.ChunkedArray) -> int:
+    if ids.null_count == len(ids):
+        return 0
+    numbers = ids.filter(pc.and_(pc.ascii_is_decimal(ids), pc.less(pc.binary_length(ids), pa.scalar(19, pa.int64()))))
+    return pc.max(numbers.cast(pa.int64())).as_py() or 0
+
+
 class Addition:
-    """Uploaded documents, written to parts as they come. The last few stay in memory until they have a place."""
+    """Uploaded documents, written to parts as they come. A small upload stays in memory until it has a place."""
 
     def __init__(self, draft: Draft, batches: Iterable[pa.RecordBatch | pa.Table]) -> None:
         self._draft = draft
+        self.highest_number = 0
+        self._tail = DOCUMENTS.empty_table()
         self._parts: list[Part] = []
         self._named: list[Part] = []
-        self.highest_number = 0
-        pending, size = [DOCUMENTS.empty_table()], 0
-        for batch in batches:
-            pending.append(pa.table(batch))
-            numbers = batch["id"].filter(pc.match_substring_regex(batch["id"], r"^[0-9]{1,18}$")).cast(pa.int64())
-            self.highest_number = max(self.highest_number, pc.max(numbers).as_py() or 0)
-            if (size := size + batch.nbytes) >= PART_BYTES:
-                self._write(pa.concat_tables(pending))
-                pending, size = [DOCUMENTS.empty_table()], 0
-        self._tail = pa.concat_tables(pending)
+        for part, is_named in _written(draft, self._tables(batches)):
+            self._parts.append(part)
+            self._named += [part] * is_named
         self.documents = sum(part["documents"] for part in self._parts) + len(self._tail)
         self._refuse_repeated_ids()
 
@@ -148,10 +168,19 @@ class Addition:
             tail = pa.concat_tables([read_part(self._draft.files.path, parts.pop()), tail])
         return [*parts, write_part(self._draft, tail)]
 
-    def _write(self, table: pa.Table) -> None:
-        self._parts.append(write_part(self._draft, table))
-        if table["id"].null_count < len(table):
-            self._named.append(self._parts[-1])
+    def _tables(self, batches: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[pa.Table]:
+        """The first parts are small, so that writing starts early, and they grow with the upload."""
+        pending, size, total = [], 0, 0
+        for batch in batches:
+            pending.append(pa.table(batch))
+            self.highest_number = max(self.highest_number, _highest_number(batch["id"]))
+            if (size := size + batch.nbytes) >= min(PART_BYTES, max(PART_BYTES // 10, total // 8)):
+                yield pa.concat_tables(pending)
+                pending, size, total = [], 0, total + size
+        if pending and total:
+            yield pa.concat_tables(pending)
+        elif pending:
+            self._tail = pa.concat_tables(pending)
 
     def _refuse_repeated_ids(self) -> None:
         for number, group in enumerate(self.given_ids()):

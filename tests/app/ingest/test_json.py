@@ -102,3 +102,25 @@ def test_an_array_may_be_larger_than_a_document_but_its_elements_may_not(read):
     assert len(read(json.dumps({"texts": ["a" * 50] * 500}), limits=limits, chunk=256)) == 500
     with pytest.raises(TooLargeError):
         read(json.dumps(["a" * 5000]), "a.json", limits=limits, chunk=256)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"id": " 7", "text": 'a "b"\n\x01', "place": "2024-01-02", "size": -1},
+        {"id": "x", "text": "a", "place": "b"},
+        {"id": "x", "text": "a", "place": None, "size": 1.0},
+        {"id": "x", "text": "a", "place": 5, "size": 2**63},
+        {"id": "x", "text": "a", "place": "b", "size": 1, "more": [1]},
+    ],
+)
+def test_one_odd_line_among_many_alike_is_kept_as_it_is(read, odd):
+    rows = [{"id": f"k{number}", "text": "é", "place": "2024-01-02", "size": number} for number in range(900)]
+    rows.insert(600, odd)
+    assert read("\n".join(map(json.dumps, rows)), "a.jsonl", chunk=20_000) == rows
+
+
+@pytest.mark.parametrize("broken", ['{"text": "a"}{"text": "b"}', '{"text":\n"a"}', '{"text": "a}', "null"])
+def test_one_broken_line_among_many_alike_is_refused(read, broken):
+    with pytest.raises(InputError, match="Line 2001"):
+        read('{"text": "a"}\n' * 2000 + broken, "a.jsonl")
