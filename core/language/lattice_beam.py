@@ -62,7 +62,7 @@ def empty_beams(widths: Int64s) -> Beams:
 
 def runs(starts: Int64s, lengths: Int64s) -> Int64s:
     """The ranges with these starts and lengths, one after another."""
-    shifts = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    shifts: Int64s = (starts + lengths - lengths.cumsum()).repeat(lengths)
     return shifts + np.arange(len(shifts))
 
 

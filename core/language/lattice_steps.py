@@ -106,7 +106,7 @@ def _sum_up(
         for position in range(start + reach, end):
             logprob += scores[position]
         for position in range(end - 1, end - 1 - min(matched[end - 1] + 1, reach), -1):
-            future = mixed(future, np.int64(ids[position]))
+            future = mixed(future, int(ids[position]))
             if ids[position] == END:
                 break
         logprobs[step], futures[step], start = logprob, future, end
