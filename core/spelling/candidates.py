@@ -83,8 +83,8 @@ def _key(letters: Int32s, length: int, skipped: int, also_skipped: int, seed: in
 
 
 @lean_kernel
-def _find_keys(word: Int32s, sounds: Int32s, consonants: Int32s, keys: Int64s) -> int:
-    """Fills `keys`, those that lead to the nearest words first, and returns their number."""
+def _find_keys(word: Int32s, sounds: Int32s, consonants: Int32s, keys: Int64s) -> tuple[int, int]:
+    """Fills `keys`, those that lead to the nearest words first. Returns their number without vague sounds, and with."""
     length, heard, previous = min(len(word), _PREFIX), 0, 0
     for letter in word:
         consonant = sounds[letter] if letter < len(sounds) else letter
@@ -95,14 +95,16 @@ def _find_keys(word: Int32s, sounds: Int32s, consonants: Int32s, keys: Int64s) -
     for skipped in range(-1, length):
         keys[skipped + 1] = _key(word, length, skipped, -1, _SPELLING)
     count = length + 1
-    for skipped in range(-1, heard if heard >= _SHORTEST_VAGUE_SOUND else 0):
-        keys[count] = _key(consonants, heard, skipped, -1, _SOUND)
-        count += 1
+    keys[count] = _key(consonants, heard, -1, -1, _SOUND)
+    count += 1
     for skipped in range(length if length > 3 else 0):
         for also_skipped in range(skipped):
             keys[count] = _key(word, length, skipped, also_skipped, _SPELLING)
             count += 1
-    return count
+    vague = heard if heard >= _SHORTEST_VAGUE_SOUND else 0
+    for skipped in range(vague):
+        keys[count + skipped] = _key(consonants, heard, skipped, -1, _SOUND)
+    return count, count + vague
 
 
 @kernel
@@ -113,7 +115,7 @@ def _file_words(lexicon: Spellings, index: CandidateIndex, ends: Int32s) -> None
     for word in range(len(offsets) - 1):
         spelling = letters[offsets[word] : offsets[word + 1]]
         index.signatures[word] = _signature(spelling)
-        for key in keys[: _find_keys(spelling, index.sounds, consonants, keys)]:
+        for key in keys[: _find_keys(spelling, index.sounds, consonants, keys)[1]]:
             bucket = key & (len(ends) - 1)
             if len(index.words):
                 index.words[ends[bucket]] = word
@@ -227,7 +229,7 @@ def find_candidates(
         for position in range(len(written)):
             matches[written[position] & 255] |= 1 << position
         find_pieces(channel, written, written_pieces)
-        count = _find_keys(written, index.sounds, consonants, keys)
+        near, count = _find_keys(written, index.sounds, consonants, keys)
         for key in keys[:count]:
             prefetch(index.offsets, key & (len(index.offsets) - 2))
         # The words one edit away come first, because their scores rule out most of the others.
@@ -245,3 +247,4 @@ def find_candidates(
                 if score > floor:
                     offer(scores[query], found[query], score, word)
                     floor = max(floor, score - margin, scores[query, 0])
+                    count = near  # a word that sounds only vaguely alike seldom beats a near one

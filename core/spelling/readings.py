@@ -29,6 +29,10 @@ _REAL_WORD, _BLIND_REAL_WORD = 0.5, 3.0
 """For changing a known word: with context, and with nothing but frequencies to go by."""
 _NAME, _OPENING_NAME, _ACRONYM, _HYPHENATED = 4.0, 2.5, 3.0, 3.0
 _LONGEST_ACRONYM = 4
+_REPEATED, _MOST_REPEATED = 2.0, 4.0
+"""For changing an unknown word, each time that its count in the text doubles: slips seldom recur, and terms do."""
+_SLIP, _WILDEST, _CARE = 6.0, 10.0, 0.5
+"""What edits cost beyond a slip counts more, by this share for each nat by which a text is cleaner than expected."""
 
 # How far below the written word, and below the best other reading, a reading is still worth decoding.
 _MARGIN, _CONTEXT_MARGIN, _KNOWN_MARGIN = 2.5, 2.5, 4.5
@@ -70,7 +74,13 @@ def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: V
     second_words, lengths = forms.second_words[form], forms.lengths[form]
     is_known = words[:, KEEP] != ABSENT
     doubts = np.where(is_free, _doubts(speller, texts, tokens, is_known, lengths), np.inf)
-    mistakes = _log_error_rates(scores, doubts, is_known, tokens.texts) - doubts
+    is_telling = is_free & (doubts < _NAME)
+    doubts[~is_known] += np.minimum(_REPEATED * np.log2(_repeats(tokens, ~is_known)), _MOST_REPEATED)
+    rates = _log_error_rates(scores, doubts, is_known, tokens.texts)
+    # Those who seldom misspell do not misspell wildly: in their texts, a word far from any known one is a new word.
+    wildness = np.clip(dictionary.misspelt_logprobs[words[:, NEAR:]] - scores[:, NEAR:] - _SLIP, 0, _WILDEST)
+    scores[:, NEAR:] -= _CARE * np.maximum(np.log(ERROR_RATE) - rates, 0)[:, None] * wildness
+    mistakes = rates - doubts
     real_word = _REAL_WORD if speller.context.weight else _BLIND_REAL_WORD
     scores[:, PHRASE:] += (mistakes - real_word * is_known)[:, None]
     titles = np.flatnonzero(tokens.shapes == TITLE)
@@ -87,7 +97,6 @@ def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: V
     own_ids = look_up(speller.context.model.lexicon.vocabulary, data, offsets[:-1], offsets[1:])
     ids[:, KEEP] = np.maximum(own_ids, UNKNOWN)[form]
     second_ids = np.where(second_words == ABSENT, ABSENT, dictionary.tokens[second_words])
-    is_telling = is_free & (doubts < _NAME)
     return Readings(Lattice(scores, ids, second_ids), words, second_words, lengths * is_telling)
 
 
@@ -151,6 +160,14 @@ def _doubts(speller: Speller, texts: Strings, tokens: Tokens, is_known: Bools, l
     is_hyphenated = np.append(texts.data == _HYPHEN, False)[tokens.ends] & ~opens[1:]
     doubts[is_hyphenated | np.roll(is_hyphenated, 1)] += _HYPHENATED
     return doubts
+
+
+def _repeats(tokens: Tokens, is_counted: Bools) -> Int64s:
+    """How often each of these tokens occurs in its own text."""
+    counted = np.flatnonzero(is_counted)
+    keys = np.searchsorted(tokens.texts, counted, "right") * tokens.forms.size + tokens.form[counted]
+    ordered = np.sort(keys)
+    return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)
 
 
 def _log_error_rates(scores: Float32Matrix, doubts: Float64s, is_known: Bools, texts: Int64s) -> Float64s:

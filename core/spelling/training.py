@@ -53,7 +53,7 @@ def train(corpus: Corpus, errors: Corpus | None = None, seed: int = 0, progress:
     seen, held = split(stream, most=30_000) if listed_counts is None else (stream, stream.cut(0, 0))
     if not _is_prose(held) or not (shapes_of(lexicon.words)[seen.ids[seen.ids != END]] == LOWER).any():
         seen, held = stream, stream.cut(0, 0)
-    trial = _build(lexicon, seen, listed_counts, seen_pairs, random, within(progress, 0.1, 0.5))
+    trial = _build(lexicon, seen, listed_counts, seen_pairs, random, within(progress, 0.1, 0.5), held=held)
     progress("measuring on held-out text", 0.5)
     metrics: dict[str, Any] = {
         "misspellings": evaluation.on_pairs(trial, held_pairs),
@@ -61,7 +61,7 @@ def train(corpus: Corpus, errors: Corpus | None = None, seed: int = 0, progress:
     }
     speller = trial
     if held_pairs or len(held.ids):
-        speller = _build(lexicon, stream, listed_counts, pairs, random, within(progress, 0.6, 1))
+        speller = _build(lexicon, stream, listed_counts, pairs, random, within(progress, 0.6, 1), trial=trial)
     metrics |= {
         "vocabulary": speller.dictionary.size,
         "pairs": len(pairs),
@@ -98,11 +98,15 @@ def _build(
     pairs: list[Pair],
     random: np.random.Generator,
     progress: Progress,
+    *,
+    held: Stream | None = None,
+    trial: Speller | None = None,
 ) -> Speller:
+    """A trial's smoothing is fitted to the `held` text. Its model of letters has seen words enough to be used again."""
     progress("modelling context", 0.0)
     occurrences = np.bincount(stream.ids, minlength=lexicon.size).astype(np.float64)
     counts = occurrences if listed_counts is None else listed_counts
-    context = _learn_context(lexicon, stream, occurrences)
+    context = _learn_context(lexicon, stream, occurrences, held)
     is_capital = shapes_of(lexicon.forms or lexicon.words) > LOWER
     capitals = max(float(counts[is_capital].sum() / counts[FIRST_WORD:].sum()), _LEAST_CAPITAL_SHARE)
     dictionary = _dictionary(lexicon, counts, is_capital & (capitals < _MOST_NAMES), pairs)
@@ -112,7 +116,9 @@ def _build(
     letters = [letter for letter, _ in uses.most_common()]
     shares = np.array([*uses.values(), len(spelt)]) / (uses.total() + len(spelt))
     entropy, logprob = float(-shares @ np.log(shares)), _new_word_logprob(counts, context)
-    new_words = learn_new_words(dictionary, _learn_letters(spelt, letters), logprob, entropy)
+    is_alike = trial is not None and trial.new_words.letters.lexicon.size == FIRST_WORD + len(letters)
+    spelling = trial.new_words.letters if trial and is_alike else _learn_letters(spelt, letters)
+    new_words = learn_new_words(dictionary, spelling, logprob, entropy)
     progress("learning mistakes", 0.6)
     words = [pair for pair in pairs if " " not in pair[1]]
     channel = learn_channel([words[row] for row in random.permutation(len(words))[:MOST_CHANNEL_PAIRS]], letters)
@@ -123,10 +129,10 @@ def _build(
     return Speller(dictionary, context, new_words, channel, index, *_listed(dictionary, pairs), accents, capitals)
 
 
-def _learn_context(lexicon: Lexicon, stream: Stream, occurrences: Float64s) -> Context:
+def _learn_context(lexicon: Lexicon, stream: Stream, occurrences: Float64s, held: Stream | None) -> Context:
     is_prose = _is_prose(stream)
     settings = Settings(ORDER) if is_prose else Settings(ORDER, discount=0.5, concentration=1.0)
-    model = train_on_stream(lexicon, stream, settings).model
+    model = train_on_stream(lexicon, stream, settings, validation=held).model
     unigrams, seen = model.trie.nodes.logprobs[: lexicon.size], occurrences > 0
     baselines = np.log(np.maximum(occurrences, 1) / len(stream.ids))
     # A word that never occurred takes to each context as the rarest words do.

@@ -93,3 +93,10 @@ def test_a_stored_speller_answers_alike_on_many_threads(speller):
     stored, texts = rebuild(*flatten(speller)), ["Helo, wrold!", "a letter form my mohter"] * 20
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda text: correct(stored, [text])[0], texts)) == correct(speller, texts)
+
+
+def test_a_new_word_that_a_text_repeats_is_trusted_more(speller):
+    once, rest = "I got a parsell from my mother.", " The {0} is in the house. I got a {0} from John."
+    alone, repeated = correct(speller, [once + rest.format("tellop"), once + rest.format("parsell")], confidence=0)
+    chance = [sum(c["probability"] for c in result["corrections"] if c["start"] == 8) for result in (alone, repeated)]
+    assert chance[1] < chance[0]
