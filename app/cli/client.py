@@ -1,12 +1,10 @@
 """What commands ask of the service."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
@@ -16,8 +14,6 @@ from wordprior.app.cli import connection, output
 from wordprior.app.cli.output import CommandError
 
 Json = dict[str, Any]
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
 
 CHUNK_BYTES = 2**20
 
@@ -63,6 +59,16 @@ class Client:
     def call(self, model: str, verb: str, **body: object) -> Json:
         return self.request("POST", path_of("models", model, verb), given(body))
 
+    def pinned(self, model: str, verb: str) -> Callable[..., Json]:
+        """A verb that keeps to the version which first answered, for answers that cannot be compared across them."""
+        first: dict[str, int] = {}
+
+        def ask(**body: object) -> Json:
+            reply = self.request("POST", path_of("models", model, verb), given(body), **first)
+            return reply if first.setdefault("version", reply["version"]) == reply["version"] else ask(**body)
+
+        return ask
+
     @contextmanager
     def stream(self, method: str, path: str, body: object = None, **query: object) -> Iterator[httpx.Response]:
         content = None if body is None else orjson.dumps(body)
@@ -101,29 +107,3 @@ class Client:
             output.write_json_lines([reply])
         else:
             output.write_table(rows, columns)
-
-
-def line_batches(file: IO[bytes], size: int = CHUNK_BYTES) -> Iterator[list[bytes]]:
-    """A file's lines, with their ends, about `size` bytes at a time. A terminal's come as they are typed."""
-    return iter(lambda: file.readlines(1 if file.isatty() else size), [])
-
-
-def texts_of(lines: list[bytes]) -> list[str]:
-    """The lines as text, without their ends or a byte-order mark."""
-    try:
-        text = b"".join(lines).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise CommandError(f"The input is not UTF-8 ({error.reason}). Convert it, with iconv for one.") from error
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-
-
-def pipelined(work: Callable[[Batch], Result], batches: Iterable[Batch], ahead: int = 2) -> Iterator[Result]:
-    """`work` on each batch, in order, with a few in flight so that client and service are both kept busy."""
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(ahead + 1) as pool:
-        for batch in batches:
-            pending.append(pool.submit(work, batch))
-            if len(pending) > ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -10,11 +10,13 @@ from wordprior.app.memory import collect_rarely
 from wordprior.core.errors import InputError
 
 _EXTRAS = {"psycopg": "postgres", "obstore": "s3", "distributed": "dask"}
+_FIRST_PANELS = ("Corpora and models", "Service", "Language models")
 
 
 def main() -> None:
     collect_rarely()
     modules_in("wordprior.app.cli.commands")
+    cli.registered_commands.sort(key=lambda command: command.rich_help_panel not in _FIRST_PANELS)
     try:
         cli(prog_name="wordprior")
     except ModuleNotFoundError as error:

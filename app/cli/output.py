@@ -29,6 +29,11 @@ def write(data: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
+def note(message: str) -> None:
+    """On standard error, so that it stays out of the results."""
+    print(printable(message), file=sys.stderr)
+
+
 def write_json_lines(values: Iterable[object]) -> None:
     write(b"".join(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE) for value in values))
 

@@ -2,14 +2,14 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, compress
 from typing import IO, NamedTuple
 
 import orjson
 
-from wordprior.app.cli.client import Client, Json, line_batches, path_of, pipelined, texts_of
-from wordprior.app.cli.output import CommandError
+from wordprior.app.cli.client import Client, Json
+from wordprior.app.cli.lines import line_batches, pipelined, texts_of
+from wordprior.app.cli.output import CommandError, note
 
 JUNK_BITS_PER_BYTE = 6.0
 """Prose costs a model of its language 2 to 5 bits a byte; keyboard mash and encoded data cost 7 and more."""
@@ -17,6 +17,7 @@ JUNK_BITS_PER_BYTE = 6.0
 _BATCH_BYTES = 1 << 19
 _MARK = b"\xef\xbb\xbf"
 _DIGIT_BITS = 16
+_PROBE, _LEAST_REPEATS = 12, 5
 
 
 class ScoredLines(NamedTuple):
@@ -30,63 +31,69 @@ def score_lines(
     client: Client, model: str, file: IO[bytes], field: str | None, details: bool = False
 ) -> Iterator[ScoredLines]:
     """Each line is a text, or if the file is JSON Lines a record that holds one. One version scores them all."""
-    path = path_of("models", model, "score")
-    version = client.request("POST", path, {"texts": []})["version"]
+    ask = client.pinned(model, "score")
     batches = line_batches(file, _BATCH_BYTES)
-    first = next(batches, [])
+    if not (first := next(batches, [])):
+        ask(texts=[])  # an empty file must not hide a wrong model
+        return
     opening = next((line for line in first if line.strip()), b"")
-    texts_of([opening])  # refuses a compressed or UTF-16 file, all of whose lines would pass for junk
-    if field is None and (_is_record(opening) or str(file.name).endswith((".jsonl", ".ndjson"))):
+    is_record = opening.removeprefix(_MARK).lstrip().startswith((b'{"', b'{ "'))
+    if not is_record:
+        texts_of([opening])  # refuses a compressed or UTF-16 file, all of whose lines would pass for junk
+    if field is None and (is_record or str(file.name).endswith((".jsonl", ".ndjson"))):
         field = "text"
+    if field is not None and opening and not any(_text_of(line, field) is not None for line in first if line.strip()):
+        raise CommandError(f"No record at the start has text in a field {field!r}. Name the text's field with --field.")
+    unreadable, earliest = 0, 0
 
-    def numbered() -> Iterator[tuple[int, list[bytes]]]:
+    def read() -> Iterator[tuple[list[bytes], list[str]]]:
+        """A bad line only scores badly itself: finding such lines is what scoring is for."""
+        nonlocal unreadable, earliest
         number = 1
-        for lines in chain([first] if first else [], batches):
-            yield number, lines
+        for lines in chain([first], batches):
+            if field is None:
+                yield lines, texts_of(lines, errors="replace")
+                continue
+            texts = [_text_of(line, field) for line in lines]
+            if None in texts:
+                unreadable, earliest = unreadable + texts.count(None), earliest or number + texts.index(None)
             number += len(lines)
+            yield lines, [text or "" for text in texts]
 
-    def score(batch: tuple[int, list[bytes]]) -> ScoredLines:
-        number, lines = batch
-        texts = (
-            _plain_texts(lines) if field is None else [_text_of(*entry, field) for entry in enumerate(lines, number)]
-        )
-        return ScoredLines(
-            lines, texts, client.request("POST", path, {"texts": texts, "details": details}, version=version)
-        )
+    def score(batch: tuple[list[bytes], list[str]]) -> ScoredLines:
+        return ScoredLines(*batch, ask(texts=batch[1], details=details))
 
-    return pipelined(score, numbered(), ahead=0 if file.isatty() else 2)
+    yield from pipelined(score, read(), typed=file.isatty())
+    if unreadable:
+        note(f"Lines that are not JSON with text in {field!r} counted as empty: {unreadable:,}, from line {earliest}.")
 
 
-def _is_record(line: bytes) -> bool:
-    with suppress(orjson.JSONDecodeError):
-        return isinstance(orjson.loads(line.removeprefix(_MARK)), dict)
-    return False
-
-
-def _plain_texts(lines: list[bytes]) -> list[str]:
-    """Bytes that are not UTF-8 only make their own line score badly: finding such lines is what scoring is for."""
-    return b"".join(lines).decode("utf-8-sig", "replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
-
-
-def _text_of(number: int, line: bytes, field: str) -> str:
+def _text_of(line: bytes, field: str) -> str | None:
     try:
         text = "" if line.isspace() else orjson.loads(line.removeprefix(_MARK))[field]
-    except orjson.JSONDecodeError as error:
-        raise CommandError(f"Line {number} is not JSON: {error.msg}.") from error
-    except (KeyError, TypeError) as error:
-        raise CommandError(f"Line {number} has no field {field!r}. Name the text's field with --field.") from error
-    if not isinstance(text, str | None):
-        raise CommandError(f"The field {field!r} of line {number} is not text. Name the text's field with --field.")
-    return text or ""
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        return None
+    return text if isinstance(text, str) else None
 
 
-def is_junk(result: Json) -> bool:
-    """Perplexity counts any unknown word as one token, however long or wild, so it cannot tell."""
+def is_junk(text: str, result: Json) -> bool:
+    """What perplexity misses: it counts any unknown word as one token, however wild, and it rewards repetition."""
     unknown = result["unknown"]
-    return bool(unknown and (2 * unknown >= result["tokens"] or result["bits_per_byte"] > JUNK_BITS_PER_BYTE))
+    is_wild = unknown and (2 * unknown >= result["tokens"] or result["bits_per_byte"] > JUNK_BITS_PER_BYTE)
+    return bool(is_wild) or _is_repetition(text.strip())
 
 
-def best_share(batches: Iterable[ScoredLines], share: float, passes: Callable[[Json], bool]) -> Iterator[bytes]:
+def _is_repetition(text: str) -> bool:
+    """Whether most of a text is one piece over and over. The piece runs from the middle to where that recurs."""
+    middle = len(text) // 2
+    again = text.find(text[middle : middle + _PROBE], middle + 1)
+    if again < 0:
+        return False
+    repeats = text.count(text[middle:again])
+    return repeats >= _LEAST_REPEATS and 4 * repeats * (again - middle) > 3 * len(text)
+
+
+def best_share(batches: Iterable[ScoredLines], share: float, passes: Callable[[str, Json], bool]) -> Iterator[bytes]:
     """Of the lines that pass, the share with the lowest perplexity, in their order. Junk ranks last.
 
     Lines and ranks wait in temporary files, so memory stays constant and the input may be a pipe.
@@ -95,11 +102,13 @@ def best_share(batches: Iterable[ScoredLines], share: float, passes: Callable[[J
 
     with tempfile.TemporaryFile() as waiting, tempfile.TemporaryFile() as ranks:
         count = 0
-        for lines, _, reply in batches:
-            passing = [passes(result) for result in reply["results"]]
+        for lines, texts, reply in batches:
+            passing = list(map(passes, texts, reply["results"]))
             waiting.writelines(compress(lines, passing))
-            results = compress(reply["results"], passing)
-            keys = [1e300 * result["bits_per_byte"] if is_junk(result) else result["perplexity"] for result in results]
+            keys = [
+                1e300 * result["bits_per_byte"] if is_junk(text, result) else result["perplexity"]
+                for text, result in compress(zip(texts, reply["results"], strict=True), passing)
+            ]
             ranks.write(np.array(keys, np.float64).tobytes())
             count += len(keys)
         bound, ties = _smallest(ranks, round(share * count))

@@ -1,5 +1,6 @@
 """The likeliest ways to go on from a half-typed word, by beam search."""
 
+import math
 from typing import Any, NamedTuple
 
 from wordprior.core.language.lexicon import Lexicon
@@ -12,6 +13,7 @@ from wordprior.core.text.tokenizers import tokenize
 from wordprior.core.text.unicode import MARK, character_classes
 
 _LEAST_BEAM = 8
+_WIDEST_GAP = math.log(500)
 _CHARACTERS_PER_WORD = 16
 _LOOK_BACK = 400
 _WORD_JOINERS = ("'", "’", "-")
@@ -46,7 +48,10 @@ def half_typed(lexicon: Lexicon, context: str) -> str:
 def complete(
     model: AnyModel, context: str, prefix: str, k: int, max_words: int, punctuation: bool = True
 ) -> list[Completion]:
-    """The k likeliest continuations that have `max_words` words or end the sentence sooner."""
+    """The k likeliest continuations that have `max_words` words or end the sentence sooner.
+
+    A word that is far less likely than the best in its place is only smoothing, and would pad the list with nonsense.
+    """
     lexicon, width = model.lexicon, max(k, _LEAST_BEAM)
     spells = lexicon.tokenizer == "characters"
     if spells:
@@ -62,8 +67,10 @@ def complete(
                 finished.append(hypothesis)
                 continue
             state = model.advance(hypothesis.state, hypothesis.words[-1])
-            for word, logprob in likeliest_to_write(model, state, width, punctuation or spells):
-                extended.append(_Hypothesis(hypothesis.logprob + logprob, (*hypothesis.words, word), state))
+            ranking = likeliest_to_write(model, state, width, punctuation or spells)
+            for word, logprob in ranking:
+                if logprob >= ranking[0][1] - _WIDEST_GAP:
+                    extended.append(_Hypothesis(hypothesis.logprob + logprob, (*hypothesis.words, word), state))
         finished = _best(finished, k)
         beam = [best for best in _best(extended, width) if len(finished) < k or best.logprob > finished[-1].logprob]
     writer = writer_after(lexicon, context)

@@ -55,3 +55,13 @@ def test_an_error_is_the_services_own_message(service):
 def test_a_bad_setting_or_a_busy_port_is_named(service, tmp_path):
     assert b"WORDPRIOR_MAX_BODY" in run_command("serve", data_dir=tmp_path, max_body="lots", check=False).stderr
     assert b"--port" in run_command("serve", data_dir=tmp_path, port=service.port, check=False).stderr
+
+
+def test_a_corpus_is_classified_by_id(service):
+    texts = {"billing": "refund my payment", "bugs": "the app crashes"}
+    service.upload("desk", [{"text": f"{text} {n}", "label": label} for label, text in texts.items() for n in range(5)])
+    service.command("train", "desk", "--corpus", "desk", "--kind", "classifier")
+    expected = [[f"T{n}", "bugs" if n % 3 else "billing"] for n in range(1001)]  # more than a page
+    service.upload("inbox", [{"id": name, "text": texts[label]} for name, label in expected])
+    rows = service.command("classify", "desk", "--corpus", "inbox").stdout.decode().splitlines()
+    assert [row.split("\t")[:2] for row in rows] == expected

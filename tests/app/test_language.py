@@ -162,7 +162,37 @@ def test_filter_keeps_records_unchanged_and_in_order(service, model):
     assert kept("--max-perplexity", results[ranked[119]]["perplexity"]) == b"".join(
         lines[n] for n in sorted(ranked[:120])
     )
-    assert b"Line 1 has no field 'text'" in service.command("filter", model, stdin=lines[0], check=False).stderr
+    assert b"--field" in service.command("filter", model, stdin=lines[0], check=False).stderr
+
+
+def test_filter_outlasts_broken_records_and_counts_them(service, model):
+    good = orjson.dumps({"text": PROSE[0]}) + b"\n"
+    dump = b'{"text": "cut sho\n' + good + b'{"url": "x"}\n\n{"text": "caf\xe9"}\n[1]\n' + good
+    done = service.command("filter", model, stdin=dump)
+    assert (done.stdout, done.stderr.endswith(b"4, from line 1.\n")) == (good * 2, True)
+    assert len(service.command("score", model, stdin=dump).stdout.splitlines()) == 7
+
+
+def test_filter_drops_repetition_however_likely(service, model):
+    lines = "\n".join(["the value of " * 30, "It is " + "the object " * 20 + "too.", PROSE[0]]).encode()
+    for options in ([], ["--best", 0.34]):
+        assert service.command("filter", model, *options, stdin=lines).stdout.decode() == PROSE[0]
+
+
+def test_the_rescore_command_picks_from_each_list(service, model):
+    lines = b"a 1\t-4\tthe value is read turned\na 1\t-5\tthe value is returned\n\nb -1 a class\nb -2\n"
+    assert service.command("rescore", model, stdin=lines).stdout.startswith(b"a 1\tthe value is returned\nb\t")
+    unweighted = service.command("rescore", model, "--lm-weight", 0, stdin=lines).stdout
+    assert unweighted == b"a 1\tthe value is read turned\nb\ta class\n"
+    assert b"Line 2 " in service.command("rescore", model, stdin=b"a 0 b\na b c\n", check=False).stderr
+
+
+def test_a_search_box_is_offered_only_what_people_searched_for(service):
+    searches = {"wireless earbuds": 800, "wireless mouse": 300, "running shoes": 600, "usb-c cable": 400}
+    service.upload("verbs-box", [{"text": text, "count": count} for text, count in searches.items()])
+    service.command("train", "verbs-box", "--corpus", "verbs-box", "--lowercase")
+    offered = service.call("verbs-box", "complete", context="wi")["completions"]
+    assert [completion["text"] for completion in offered] == ["wireless earbuds", "wireless mouse"]
 
 
 def test_filter_drops_a_line_of_bad_bytes_but_refuses_a_file_of_them(service, model):

@@ -1,18 +1,19 @@
 """Commands for classifiers, clusters and word vectors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import IO, Annotated
 
 import typer
 
 from wordprior.app.cli import output
-from wordprior.app.cli.client import Client, Json, line_batches, path_of, pipelined, texts_of
+from wordprior.app.cli.client import Client, Json, path_of
 from wordprior.app.cli.command import InputArgument, ModelArgument, command
+from wordprior.app.cli.lines import answer_lines, pipelined
 from wordprior.app.cli.output import CommandError
 
 _PANEL = "Classifiers, clusters and vectors"
-_LINES_AT_ONCE = 5000
+_DOCUMENTS_AT_ONCE = 1000
 
 
 class Download(StrEnum):
@@ -25,16 +26,15 @@ def _answer_lines(
 ) -> None:
     """Prints a line for each line read: the result as JSON, or its cells and then the line, with tabs between."""
 
-    def batches() -> Iterator[list[str]]:
-        for lines in map(texts_of, line_batches(file)):
-            yield from (lines[start : start + _LINES_AT_ONCE] for start in range(0, len(lines), _LINES_AT_ONCE))
-
-    for texts, reply in pipelined(lambda texts: (texts, answer(texts)), batches(), ahead=0 if file.isatty() else 2):
+    for _, texts, results in answer_lines(file, answer):
         if client.as_json:
-            output.write_json_lines(reply["results"])
-            continue
-        rows = ([*cells(result), text] for result, text in zip(reply["results"], texts, strict=True))
-        output.write("".join("\t".join(map(output.printable, row)) + "\n" for row in rows).encode())
+            output.write_json_lines(results)
+        else:
+            _write_rows([*cells(result), text] for result, text in zip(results, texts, strict=True))
+
+
+def _write_rows(rows: Iterable[list[object]]) -> None:
+    output.write("".join("\t".join(map(output.printable, row)) + "\n" for row in rows).encode())
 
 
 @command(_PANEL)
@@ -43,6 +43,7 @@ def classify(
     model: ModelArgument,
     file: InputArgument = "-",  # type: ignore[assignment]
     explain: Annotated[bool, typer.Option("--explain", help="Also show the words that decided.")] = False,
+    corpus: Annotated[str | None, typer.Option(help="Label this corpus's documents instead, by id.")] = None,
 ) -> None:
     """Label each line, with the label's probability."""
 
@@ -50,10 +51,28 @@ def classify(
         words = [" ".join(f"{word['word']}({word['weight']:+.2f})" for word in result["words"][:5])] if explain else []
         return [result["label"], result["probabilities"][result["label"]], *words]
 
-    top_k = None if client.as_json else 1
-    _answer_lines(
-        client, file, lambda texts: client.call(model, "classify", texts=texts, top_k=top_k, explain=explain), cells
-    )
+    def ask(texts: list[str]) -> Json:
+        return client.call(model, "classify", texts=texts, top_k=None if client.as_json else 1, explain=explain)
+
+    def label(documents: list[Json]) -> list[Json]:
+        results = ask([document["text"] for document in documents])["results"]
+        return [{"id": document["id"], **result} for document, result in zip(documents, results, strict=True)]
+
+    if not corpus:
+        _answer_lines(client, file, ask, cells)
+        return
+    for results in pipelined(label, _pages(client, corpus)):
+        if client.as_json:
+            output.write_json_lines(results)
+        else:
+            _write_rows([result["id"], *cells(result)] for result in results)
+
+
+def _pages(client: Client, corpus: str) -> Iterator[list[Json]]:
+    path, offset = path_of("corpora", corpus, "documents"), 0
+    while documents := client.request("GET", path, offset=offset, limit=_DOCUMENTS_AT_ONCE)["documents"]:
+        yield documents
+        offset += len(documents)
 
 
 def _point(line: str) -> list[float]:
@@ -71,9 +90,10 @@ def assign(
     points: Annotated[bool, typer.Option("--points", help="Each line is numbers, parted by commas or spaces.")] = False,
 ) -> None:
     """Give each line its cluster, that cluster's probability, and that of a new cluster."""
+    ask = client.pinned(model, "assign")
 
     def answer(lines: list[str]) -> Json:
-        return client.call(model, "assign", **{"points": list(map(_point, lines))} if points else {"texts": lines})
+        return ask(**{"points": list(map(_point, lines))} if points else {"texts": lines})
 
     _answer_lines(
         client, file, answer, lambda result: [result["cluster"], result["probability"], result["new_cluster"]]
@@ -123,6 +143,5 @@ def neighbors(
 @command(_PANEL)
 def embed(client: Client, model: ModelArgument, file: InputArgument = "-") -> None:  # type: ignore[assignment]
     """Turn each line into a vector, with word vectors or an index."""
-    _answer_lines(
-        client, file, lambda texts: client.call(model, "embed", texts=texts), lambda result: [result["vector"]]
-    )
+    ask = client.pinned(model, "embed")
+    _answer_lines(client, file, lambda texts: ask(texts=texts), lambda result: [result["vector"]])

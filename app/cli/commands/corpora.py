@@ -12,7 +12,7 @@ import typer
 
 from wordprior.app.cli.client import Client, Json, path_of
 from wordprior.app.cli.command import command
-from wordprior.app.cli.output import CommandError
+from wordprior.app.cli.output import CommandError, note
 
 Source = Annotated[
     Path, typer.Argument(exists=True, allow_dash=True, help="A file, a folder, or - for standard input.")
@@ -53,6 +53,16 @@ def send(client: Client, method: str, path: str, source: Path, **query: object) 
         return client.upload(method, path, file, size, **named | query)
 
 
+def send_documents(client: Client, method: str, corpus: str, source: Path, read: list[str] | None) -> Json:
+    """A terminal is told how the file was read, since a column that was not recognized is otherwise easy to miss."""
+    reply = send(client, method, path_of("corpora", corpus), source, **pairs(read))
+    if sys.stderr.isatty():
+        detected = reply["detected"]
+        roles = "".join(f"; {role} from {column!r}" for role, column in detected.get("roles", {}).items())
+        note(f"Read {reply['added'] + reply['replaced']:,} documents as {detected.get('format')}{roles}.")
+    return reply
+
+
 @command("Corpora and models")
 def upload(
     client: Client,
@@ -62,7 +72,7 @@ def upload(
     read: ReadOptions = None,
 ) -> None:
     """Make a corpus from a file or a folder, or add to one."""
-    reply = send(client, "POST" if append else "PUT", path_of("corpora", corpus), source, **pairs(read))
+    reply = send_documents(client, "POST" if append else "PUT", corpus, source, read)
     client.show(reply, [reply], ["name", "documents", "added", "replaced"])
 
 

@@ -162,12 +162,12 @@ def filter_lines(
     most_bits = usual_bits if max_bits_per_byte is None else max_bits_per_byte
     most_perplexity = math.inf if max_perplexity is None else max_perplexity
 
-    def passes(result: Json) -> bool:
-        if result["perplexity"] is None or (drops_junk and is_junk(result)):
+    def passes(text: str, result: Json) -> bool:
+        if result["perplexity"] is None or (drops_junk and is_junk(text, result)):
             return False
         return bool(result["perplexity"] <= most_perplexity and result["bits_per_byte"] <= most_bits)
 
     batches = score_lines(client, model, source, field)
-    kept = (b"".join(compress(lines, map(passes, reply["results"]))) for lines, _, reply in batches)
+    kept = (b"".join(compress(lines, map(passes, texts, reply["results"]))) for lines, texts, reply in batches)
     for chunk in kept if best is None else best_share(batches, best, passes):
         write(chunk)

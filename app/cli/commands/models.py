@@ -9,8 +9,8 @@ import typer
 
 from wordprior.app.cli.client import Client, Json, given, path_of
 from wordprior.app.cli.command import ModelArgument, command
-from wordprior.app.cli.commands.corpora import ReadOptions, Source, pairs, send
-from wordprior.app.cli.output import write
+from wordprior.app.cli.commands.corpora import ReadOptions, Source, pairs, send, send_documents
+from wordprior.app.cli.output import CommandError, write
 
 PANEL = "Corpora and models"
 
@@ -45,6 +45,7 @@ def _value(text: str) -> object:
 
 def _show_model(client: Client, model: Json) -> None:
     facts = {key: model[key] for key in ("name", "kind", "version", "size_bytes", "training_seconds", "verbs")}
+    facts["verbs"] = ", ".join(facts["verbs"])
     scalars = {key: value for key, value in model["metrics"].items() if not isinstance(value, dict | list)}
     rows = [{"field": key, "value": value} for key, value in (facts | scalars).items()]
     client.show(model, rows, ["field", "value"])
@@ -66,17 +67,22 @@ def train(
     corpus: Annotated[str | None, typer.Option(help="The corpus's name; for a file, the model's by default.")] = None,
     order: Annotated[int | None, typer.Option(help="The longest n-gram.")] = None,
     tokenizer: Annotated[str | None, typer.Option(help="words, whitespace or characters.")] = None,
+    lowercase: Annotated[bool, typer.Option("--lowercase", help="Read all text in lower case.")] = False,
     option: Annotated[
         list[str] | None, typer.Option("--option", "-o", metavar="KEY=VALUE", help="Any other option of the kind.")
     ] = None,
     read: ReadOptions = None,
 ) -> None:
     """Train a model from a file, or from a corpus that is already there."""
+    if read and not source:
+        raise CommandError("--read says how to read a file, and none was given. A kind's own options take -o.")
     corpus = corpus or (model if source else None)
-    options = given({"kind": kind, "corpus": corpus, "order": order, "tokenizer": tokenizer})
+    options = given(
+        {"kind": kind, "corpus": corpus, "order": order, "tokenizer": tokenizer, "lowercase": lowercase or None}
+    )
     options |= {key: _value(value) for key, value in pairs(option).items()}
     if source and corpus:
-        send(client, "PUT", path_of("corpora", corpus), source, **pairs(read))
+        send_documents(client, "PUT", corpus, source, read)
     _finish(client, client.request("PUT", path_of("models", model), options))
 
 

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from wordprior.app.cli import output
-from wordprior.app.cli.client import Client, Json, line_batches, pipelined, texts_of
+from wordprior.app.cli.client import Client, Json
 from wordprior.app.cli.command import ModelArgument, command
+from wordprior.app.cli.lines import answer_lines
 from wordprior.app.cli.output import CommandError
 
 _CONDITION = re.compile(r"(.+?)(>=|<=|=|>|<)(.*)", re.DOTALL)
@@ -58,22 +59,18 @@ def search(
         return
     reply = client.call(model, "search", query=query, highlight=True, **options)
     for correction in [] if client.as_json else reply.get("corrections", []):
-        typer.echo(
-            output.printable("Searching for {replacement} in place of {original}.".format(**correction)), err=True
-        )
+        output.note("Searching for {replacement} in place of {original}.".format(**correction))
     client.show(reply, _rows(reply["hits"]), ["id", "score", "title", "text"])
 
 
 def _search_lines(client: Client, model: str, options: Json, at_once: int) -> None:
     """Prints a line for each hit, or with --json for each query."""
 
-    def answer(queries: list[str]) -> list[Json]:
-        results = client.call(model, "search-batch", queries=queries, fields=[], **options)["results"]
-        return [{"query": query, **result} for query, result in zip(queries, results, strict=True)]
+    def ask(queries: list[str]) -> Json:
+        return client.call(model, "search-batch", queries=queries, fields=[], **options)
 
-    blocks = map(texts_of, line_batches(sys.stdin.buffer))
-    batches = (block[first : first + at_once] for block in blocks for first in range(0, len(block), at_once))
-    for results in pipelined(answer, batches):
+    for _, queries, found in answer_lines(sys.stdin.buffer, ask, most=at_once):
+        results = [{"query": query, **result} for query, result in zip(queries, found, strict=True)]
         if client.as_json:
             output.write_json_lines(results)
         else:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from wordprior.app.cli.client import Client, line_batches, pipelined, texts_of
+from wordprior.app.cli.client import Client, Json
 from wordprior.app.cli.command import InputArgument, ModelArgument, command
+from wordprior.app.cli.lines import answer_lines, texts_of
 from wordprior.app.cli.output import write, write_json_lines
 
 
@@ -21,17 +22,14 @@ def correct(
     """Correct the spelling of each line. With --json, list the corrections too."""
     options = {"protect": protect, "confidence": confidence, "alternatives": alternatives if client.as_json else 0}
 
-    def send(lines: list[bytes]) -> tuple[list[bytes], list[dict[str, str]]]:
-        return lines, client.call(model, "correct", texts=texts_of(lines), **options)["results"]
-
-    for lines, results in pipelined(send, line_batches(file), ahead=0 if file.isatty() else 2):
+    for lines, _, results in answer_lines(file, lambda texts: client.call(model, "correct", texts=texts, **options)):
         if client.as_json:
             write_json_lines(results)
         else:
             write(b"".join(map(_rewritten, lines, results)))
 
 
-def _rewritten(line: bytes, result: dict[str, str]) -> bytes:
+def _rewritten(line: bytes, result: Json) -> bytes:
     """The line keeps its own end, and a byte-order mark."""
     if not result["corrections"]:
         return line

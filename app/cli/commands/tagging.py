@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from wordprior.app.cli import output
-from wordprior.app.cli.client import Client, Json, line_batches, pipelined, texts_of
+from wordprior.app.cli.client import Client, Json
 from wordprior.app.cli.command import InputArgument, ModelArgument, command
+from wordprior.app.cli.lines import answer_lines
 
 _BATCH_BYTES = 2**17
 
@@ -32,12 +33,11 @@ def tag(
 ) -> None:
     """Tag each line of a file, and print it as word/TAG."""
 
-    def tagged(lines: list[bytes]) -> list[Json]:
-        texts = texts_of(lines)
+    def ask(texts: list[str]) -> Json:
         batch = {"sentences": [text.split() for text in texts]} if tokenized else {"texts": texts}
-        return list(client.call(model, "tag", **batch, confidence=confidence, top_k=top_k)["results"])
+        return client.call(model, "tag", **batch, confidence=confidence, top_k=top_k)
 
-    for results in pipelined(tagged, line_batches(file, _BATCH_BYTES), ahead=0 if file.isatty() else 2):
+    for _, _, results in answer_lines(file, ask, _BATCH_BYTES):
         if client.as_json or top_k:
             output.write_json_lines(results)
         else:
