@@ -66,7 +66,8 @@ class Components:
         )
         ages = passage.ages[passage.start :]
         last = np.where(ages > 0, passage.words[np.arange(passage.start, len(passage.words)) - 1], END)
-        amounts = [successors, recalled.longest, np.minimum(ages, 2000), self.ngram.lexicon.counts[last]]
+        last_count = self.ngram.lexicon.counts[last]
+        amounts: list[NDArray[Any]] = [successors, recalled.longest, np.minimum(ages, 2000), last_count]
         signs: list[NDArray[Any]] = [
             np.log1p(np.column_stack(amounts)),
             np.log(recalled.totals + 0.01),

@@ -1,4 +1,5 @@
 from collections import Counter
+from copy import deepcopy
 from itertools import pairwise
 from math import log
 
@@ -24,25 +25,32 @@ def test_the_gradient_matches_finite_differences(family):
     random = np.random.default_rng(0)
     corpus = corpus_from([" ".join(random.choice(list("abcdef" if n % 2 else "efghij"), 160)) for n in range(20)])
     model = train(corpus, Settings("whitespace", topics=2), validation=corpus).model
-    weights = Weights(*(random.normal(0, 0.05, part.shape).astype(np.float32) for part in model.network.weights))
+    # Large inputs keep the hidden units clear of the rectifier's kink, and small outputs keep every error large.
+    spreads = Weights(biases=0.05, contexts=0.05, recency=0.05, topics=0.05, inputs=0.5, outputs=0.005)
+    shapes = [part.shape for part in model.network.weights]
+    weights = Weights(*(random.normal(0, *pair).astype(np.float32) for pair in zip(spreads, shapes, strict=True)))
     network, position = model.network._replace(weights=weights), 50
     passage = passage_of(stream_of(model, [corpus.texts().get(0)]))
-    direction = random.normal(size=getattr(weights, family).shape).astype(np.float32)
+
+    # With sums of squares of 1e8 and a rate of 1e4, Adagrad's step is the gradient itself.
+    squares = Weights(*(np.full(shape, 1e8, np.float32) for shape in shapes))
+    rates = Rates(**{name: np.float32(1e4 * (name == family)) for name in Weights._fields})
+    stepped, taught = network._replace(weights=deepcopy(weights)), np.arange(passage.size) == position
+    no_dropout, pull = np.ones((1, WIDTH), np.float32), np.zeros(WIDTH, np.float32)
+    history, starts = history_of(passage, network.tree), np.array([position])
+    learn(stepped, squares, rates, history, taught, starts, no_dropout, workspace_for(network), pull)
+    gradient = getattr(stepped.weights, family) - getattr(weights, family)
+
+    # Every weight moves, so a missing term would show; those with a gradient move uphill, so none cancel.
+    direction = (random.random(gradient.shape) * np.where(gradient < 0, -1, 1)).astype(np.float32)
 
     def logprob(distance):
         moved = weights._replace(**{family: getattr(weights, family) + np.float32(distance) * direction})
         return log(token_probabilities(network._replace(weights=moved), passage)[position])
 
-    expected = (logprob(4e-5) - logprob(-4e-5)) / 8e-5
-    # With sums of squares of 1e8 and a rate of 1e4, Adagrad's step is the gradient itself.
-    squares = Weights(*(np.full(part.shape, 1e8, np.float32) for part in weights))
-    rates = Rates(**{name: np.float32(1e4 * (name == family)) for name in Weights._fields})
-    before, taught = getattr(weights, family).copy(), np.arange(passage.size) == position
-    no_dropout, pull = np.ones((1, WIDTH), np.float32), np.zeros(WIDTH, np.float32)
-    history, starts = history_of(passage, network.tree), np.array([position])
-    learn(network, squares, rates, history, taught, starts, no_dropout, workspace_for(network), pull)
-    assert abs(expected) > 0.02
-    assert ((getattr(weights, family) - before) * direction).sum() == pytest.approx(expected, rel=0.02, abs=0.005)
+    expected = (logprob(3e-4) - logprob(-3e-4)) / 6e-4
+    assert expected > 0.1
+    assert (gradient * direction).sum() == pytest.approx(expected, rel=0.02)
 
 
 def test_the_series_for_exp_is_as_good_as_float32():

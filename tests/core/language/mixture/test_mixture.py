@@ -97,11 +97,11 @@ def test_on_a_few_hundred_lines_it_is_no_worse_than_an_ngram_model():
     assert mixture.logprobs(stream_of(mixture, unseen)).sum() > ngram.logprobs(stream_of(ngram, unseen)).sum()
 
 
-def test_a_model_of_short_documents_copes_with_a_long_context():
-    lines, unseen = ("\n".join(texts).split("\n") for texts in (documents(20), documents(5, seed=2)))
+def test_a_model_of_short_documents_gains_from_a_long_context():
+    lines, unseen = ("\n".join(documents(count, count, names=30)).split("\n") for count in (40, 3))
     model = train(corpus_from(lines), Settings("whitespace")).model
     apart, together = (model.logprobs(stream_of(model, texts)).sum() for texts in (unseen, ["\n".join(unseen)]))
-    assert together > apart
+    assert together > 0.99 * apart
 
 
 @pytest.mark.parametrize("trainer", [train, maxent_training.train])
