@@ -9,7 +9,8 @@ from wordprior.core.training import Progress, Trained
 
 
 def _train(options: IndexOptions, inputs: Inputs, progress: Progress) -> Trained[Index]:
-    return build_index(inputs.corpus(options.corpus), options.language, options.dimensions, options.seed, progress)
+    corpus = inputs.corpus(options.corpus)
+    return build_index(corpus, options.language, options.dimensions, options.seed, progress, options.day_first)
 
 
 KINDS = (

@@ -37,6 +37,8 @@ class IndexOptions(Options):
     """Picks the stemmer and the stop words. `none` has neither. Case and accents never matter."""
     dimensions: Annotated[int, Field(ge=0, le=1000)] = 100
     """The size of the SVD. 0 skips it, and with it `lsa`, `embed`, `related`, topics and the map."""
+    day_first: bool | None = None
+    """Whether 3/4/2025 is in April, where its column does not show. Unset, a date filter on that column is refused."""
 
 
 class Bounds(Body):

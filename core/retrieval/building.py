@@ -19,11 +19,16 @@ MAX_SPACE = 2**31  # numbers in the documents' and the terms' vectors together
 
 
 def build_index(
-    corpus: Corpus, language: str = "english", dimensions: int = 100, seed: int = 0, progress: Progress = silent
+    corpus: Corpus,
+    language: str = "english",
+    dimensions: int = 100,
+    seed: int = 0,
+    progress: Progress = silent,
+    day_first: bool | None = None,
 ) -> Trained[Index]:
     indexing = within(progress, 0, 0.3 if dimensions else 1)
     indexing("Reading the documents", 0)
-    documents = documents_of(corpus)
+    documents = documents_of(corpus, day_first)
     indexing("Finding the words", 0.1)
     lexicon, words = learn_lexicon(documents.passages, language)
     if lexicon.size == 0:

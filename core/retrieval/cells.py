@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from wordprior.core.arrays import Float64s
+from wordprior.core.errors import InputError
 
 _UNITS = str.maketrans("−", "-", "$€£¥₹% \u00a0\u202f")
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -29,11 +30,22 @@ def numbers_in(cells: list[str]) -> Float64s:
     return np.array(by_point, np.float64)
 
 
-def moments_in(cells: list[str]) -> Float64s:
-    """Seconds since 1970, or NaN where a cell is no date. 3/4/2025 is in March unless the column shows otherwise."""
-    dates = filter(None, map(_NUMERIC_DATE.fullmatch, cells))
-    day_first = any(12 < int(date[1]) <= 31 for date in dates)
-    return np.array([_moment(cell.strip(), day_first) for cell in cells], np.float64)
+def moments_in(cells: list[str], day_first: bool | None = None) -> Float64s:
+    """Seconds since 1970, or NaN where a cell is no date. `day_first` decides 3/4/2025 if no other cell does."""
+    cells = [cell.strip() for cell in cells]
+    dates = [date for date in map(_NUMERIC_DATE.fullmatch, cells) if date and len(date[1]) <= 2]
+    if any(12 < int(date[1]) <= 31 for date in dates):
+        day_first = True
+    elif any(12 < int(date[3]) <= 31 for date in dates):
+        day_first = False
+    elif day_first is None:
+        for date in dates:
+            if abs(_moment(date[0], day_first=True) - _moment(date[0], day_first=False)) > 0:
+                raise InputError(
+                    f"The date {date[0]!r} could be day first or month first, and its column does not show which. "
+                    "Train the index with `day_first` set to true or false."
+                )
+    return np.array([_moment(cell, bool(day_first)) for cell in cells], np.float64)
 
 
 def iso_moment(text: str) -> float:

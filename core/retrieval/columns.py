@@ -26,7 +26,8 @@ _DAY = 86_400
 class Column:
     """Documents share cells, and a cell holds one value or, if it is a list, several. An empty cell holds null."""
 
-    def __init__(self, name: str, cells: list[Any], cell_of: Int32s) -> None:
+    def __init__(self, name: str, cells: list[Any], cell_of: Int32s, day_first: bool | None = None) -> None:
+        self._day_first = day_first
         self.name, self._cell_of, self._cells = name, cell_of, len(cells)
         self._numbered: dict[str, int] = {"": 0}
         self._values: list[Value] = [None]
@@ -66,7 +67,7 @@ class Column:
 
     @cached_property
     def _moments(self) -> Float64s:
-        return moments_in(list(self._numbered))
+        return moments_in(list(self._numbered), self._day_first)
 
     def _among(self, values: list[Value]) -> Bools:
         chosen = np.zeros(len(self._values), np.bool_)
@@ -95,11 +96,11 @@ class Column:
         return passing
 
 
-def column_from(name: str, encoded: pa.ChunkedArray) -> Column:
+def column_from(name: str, encoded: pa.ChunkedArray, day_first: bool | None) -> Column:
     """From each document's cell as JSON, which is empty where the document lacks the column."""
     coded = pc.dictionary_encode(encoded.combine_chunks())
     cells = [orjson.loads(cell or "null") for cell in coded.dictionary.to_pylist()]
-    return Column(name, cells, coded.indices.to_numpy())
+    return Column(name, cells, coded.indices.to_numpy(), day_first)
 
 
 def _written(value: Any) -> str:

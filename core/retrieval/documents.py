@@ -29,6 +29,8 @@ class Documents:
     """Document d's title is passage 2d, and its text is passage 2d + 1."""
     fields: Strings
     """Its other columns, as a JSON object."""
+    day_first: bool | None = None
+    """How to read 3/4/2025 in a column that does not show."""
 
     @property
     def size(self) -> int:
@@ -81,15 +83,15 @@ class Documents:
 
     def _read_column(self, name: str) -> Column:
         if name not in ("id", "text"):
-            return column_from(name, encoded_values(self.fields, name))
+            return column_from(name, encoded_values(self.fields, name), self.day_first)
         cells = self.ids.words.to_list() if name == "id" else self.passages.pick(np.arange(1, 2 * self.size, 2))
-        return Column(name, cells, np.arange(self.size, dtype=np.int32))
+        return Column(name, cells, np.arange(self.size, dtype=np.int32), self.day_first)
 
 
-def documents_of(corpus: Corpus) -> Documents:
+def documents_of(corpus: Corpus, day_first: bool | None = None) -> Documents:
     fields = corpus.encoded_fields()
     titles, texts = text_values(fields, "title"), corpus.table["text"]
     joined = pc.binary_join_element_wise(titles.to_arrow(), texts, pa.scalar("", pa.large_string()))
     lengths = np.column_stack((np.diff(titles.offsets), pc.binary_length(texts).to_numpy()))
     passages = Strings(strings_from_arrow(joined).data, offsets_of(lengths.ravel()))
-    return Documents(vocabulary_of(corpus.ids()), passages, fields)
+    return Documents(vocabulary_of(corpus.ids()), passages, fields, day_first)

@@ -118,3 +118,14 @@ def test_the_command_line(service, tickets):
     lines = service.command("search", tickets, "-", "--json", stdin=b"laptop\npassword\n").stdout.splitlines()
     assert [ids(orjson.loads(line)) for line in lines] == [["T4"], ["T3"]]
     assert service.command("similar", tickets, "T3").stdout.startswith(b"T2\t")
+
+
+def test_dates_of_unknown_order_are_not_guessed(service):
+    service.upload("search-dates", "id,text,due\na,pay,3/4/2025\nb,pay,4/3/2025\n", "dates.csv")
+    april = {"query": "pay", "filter": {"due": {"gte": "2025-04-01"}}}
+    service.train("search-dates", "index", corpus="search-dates", dimensions=0)
+    message = service.post("search-dates", "search", **april).json()["error"]["message"]
+    assert "3/4/2025" in message and "day_first" in message
+    for day_first, expected in ((True, ["a"]), (False, ["b"])):
+        service.train("search-dates", "index", corpus="search-dates", dimensions=0, day_first=day_first)
+        assert ids(service.call("search-dates", "search", **april)) == expected
