@@ -44,6 +44,9 @@ def write_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> No
     if not sys.stdout.isatty():
         write("".join("\t".join(row) + "\n" for row in cells).encode())
         return
+    if not cells:
+        note("None.")
+        return
     from rich import box, console, table, text
 
     drawn = table.Table(*(column.replace("_", " ") for column in columns), box=box.SIMPLE_HEAD, pad_edge=False)

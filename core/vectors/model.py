@@ -9,9 +9,8 @@ import orjson
 
 from wordprior.core.arrays import Float32Matrix, Float32s, Int32s, Int64s, require
 from wordprior.core.bundle import stored
-from wordprior.core.embedding import Embeddings, unit_rows
+from wordprior.core.embedding import Embeddings, dot_rows, unit_rows
 from wordprior.core.errors import InputError
-from wordprior.core.kernels import lean_kernel
 from wordprior.core.text.folding import fold
 from wordprior.core.text.strings import Strings, strings_from
 from wordprior.core.text.terms import Lexicon
@@ -54,8 +53,7 @@ class WordVectors:
         return self.nearest(query[0], np.concatenate(terms), count)
 
     def nearest(self, query: Float32s, excluded: Int32s, count: int) -> tuple[Int64s, Float32s]:
-        cosines = np.empty(len(self.vectors), np.float32)
-        _dot_rows(self.vectors, query, cosines)
+        cosines = dot_rows(self.vectors, query)
         cosines[excluded] = -np.inf
         nearest = top_k(cosines, count)
         return nearest, cosines[nearest]
@@ -86,12 +84,3 @@ class WordVectors:
         if not len(terms) or (terms == ABSENT).any():
             raise InputError(f"The model has no vector for {word!r}. Try a commoner word, or a lower `min_count`.")
         return terms
-
-
-@lean_kernel
-def _dot_rows(vectors: Float32Matrix, query: Float32s, products: Float32s) -> None:
-    for row in range(len(vectors)):
-        product = np.float32(0)
-        for axis in range(len(query)):
-            product += vectors[row, axis] * query[axis]
-        products[row] = product

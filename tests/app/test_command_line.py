@@ -61,6 +61,7 @@ def test_a_corpus_is_classified_by_id(service):
     texts = {"billing": "refund my payment", "bugs": "the app crashes"}
     service.upload("desk", [{"text": f"{text} {n}", "label": label} for label, text in texts.items() for n in range(5)])
     service.command("train", "desk", "--corpus", "desk", "--kind", "classifier")
+    assert b"--kind" in service.command("train", "desk", "-", stdin=b"a mistake", check=False).stderr
     expected = [[f"T{n}", "bugs" if n % 3 else "billing"] for n in range(1001)]  # more than a page
     service.upload("inbox", [{"id": name, "text": texts[label]} for name, label in expected])
     rows = service.command("classify", "desk", "--corpus", "inbox").stdout.decode().splitlines()

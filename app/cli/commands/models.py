@@ -10,7 +10,7 @@ import typer
 from wordprior.app.cli.client import Client, Json, given, path_of
 from wordprior.app.cli.command import ModelArgument, command
 from wordprior.app.cli.commands.corpora import ReadOptions, Source, pairs, send, send_documents
-from wordprior.app.cli.output import CommandError, write
+from wordprior.app.cli.output import CommandError, note, write, write_json_lines
 
 PANEL = "Corpora and models"
 
@@ -51,6 +51,13 @@ def _show_model(client: Client, model: Json) -> None:
     client.show(model, rows, ["field", "value"])
 
 
+def _refuse_other_kind(client: Client, model: str) -> None:
+    """Forgetting --kind must not turn a working index or tagger into a language model."""
+    for known in client.request("GET", "/v1/models")["models"]:
+        if known["name"] == model and known["kind"] != "ngram":
+            raise CommandError(f"{model!r} is of kind {known['kind']}. Say with --kind which kind to train.")
+
+
 def _finish(client: Client, job: Json) -> None:
     job = client.finish(job)
     _show_model(client, client.request("GET", path_of("models", job["model"]), version=job["version"]))
@@ -63,7 +70,7 @@ def train(
     source: Annotated[
         Path | None, typer.Argument(exists=True, allow_dash=True, help="A file or folder, uploaded as the corpus.")
     ] = None,
-    kind: Annotated[str, typer.Option(help="See `wordprior kinds`.")] = "ngram",
+    kind: Annotated[str | None, typer.Option(help="See `wordprior kinds`; ngram by default.")] = None,
     corpus: Annotated[str | None, typer.Option(help="The corpus's name; for a file, the model's by default.")] = None,
     order: Annotated[int | None, typer.Option(help="The longest n-gram.")] = None,
     tokenizer: Annotated[str | None, typer.Option(help="words, whitespace or characters.")] = None,
@@ -78,9 +85,17 @@ def train(
         raise CommandError("--read says how to read a file, and none was given. A kind's own options take -o.")
     corpus = corpus or (model if source else None)
     options = given(
-        {"kind": kind, "corpus": corpus, "order": order, "tokenizer": tokenizer, "lowercase": lowercase or None}
+        {
+            "kind": kind or "ngram",
+            "corpus": corpus,
+            "order": order,
+            "tokenizer": tokenizer,
+            "lowercase": lowercase or None,
+        }
     )
     options |= {key: _value(value) for key, value in pairs(option).items()}
+    if kind is None and options["kind"] == "ngram":
+        _refuse_other_kind(client, model)
     if source and corpus:
         send_documents(client, "PUT", corpus, source, read)
     _finish(client, client.request("PUT", path_of("models", model), options))
@@ -165,4 +180,7 @@ def jobs(client: Client) -> None:
 def delete(client: Client, noun: Noun, name: Annotated[str, typer.Argument(help="Its name or id.")]) -> None:
     """Delete a model or a corpus, or cancel a job."""
     reply = client.request("DELETE", path_of("corpora" if noun == Noun.CORPUS else f"{noun}s", name))
-    client.show(reply, [{"deleted index": model} for model in reply.get("deleted_models", [])], ["deleted index"])
+    if client.as_json:
+        write_json_lines([reply])
+    elif along := reply.get("deleted_models"):
+        note(f"Also deleted the models that held its documents: {', '.join(along)}.")
