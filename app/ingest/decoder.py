@@ -7,6 +7,7 @@ process. So they run here, under a cap, and not in the service. This file import
 import contextlib
 import datetime
 import json
+import os
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -14,6 +15,8 @@ from typing import Any
 
 BATCH_BYTES = 2**22
 START_ROWS = 120
+_UNUSED_BY_ARROW = ["numpy", "cloudpickle", "pyarrow._s3fs", "pyarrow._gcsfs", "pyarrow._azurefs", "pyarrow._hdfs"]
+"""It does without these, and starts over twice as fast."""
 REFUSED = 3
 """The exit status for a file that cannot be read. Standard error then says why."""
 
@@ -64,7 +67,7 @@ def _shown(cell: Any) -> str:
 
 def write_parquet(path: str) -> None:
     """Its rows as an Arrow stream."""
-    sys.modules["numpy"] = None  # type: ignore[assignment]  # Arrow does without it, and starts twice as fast
+    sys.modules.update(dict.fromkeys(_UNUSED_BY_ARROW))  # type: ignore[arg-type]
     import pyarrow as pa
     import pyarrow.parquet
 
@@ -93,6 +96,8 @@ def main(kind: str, path: str, memory: str, sheet: str) -> None:
     except BaseException as error:  # a panic in Rust is no Exception
         print(str(error).replace(path, "the file"), file=sys.stderr)
         sys.exit(REFUSED)
+    sys.stdout.flush()
+    os._exit(0)  # the upload would wait while the libraries are torn down
 
 
 if __name__ == "__main__":

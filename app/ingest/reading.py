@@ -86,8 +86,8 @@ class Reading:
                 self._check_sizes(piece, count)
                 count += len(piece)
                 yield piece
-        roles.finish()
         if roles.columns:
+            roles.finish()
             source.detected |= {"columns": list(roles.columns), "roles": {k: v for k, v in roles.chosen.items() if v}}
             self.mapping |= roles.worth_remembering()
         self.detected = source.detected | self.detected
@@ -134,7 +134,7 @@ class Reading:
         kind = self.hints.format or formats.named_format(source.name, content_type)
         if kind in ("xlsx", "parquet"):
             return kind
-        charset = re.search(r'charset="?([\w-]+)', content_type or "", re.IGNORECASE)
+        charset = content_type and re.search(r'charset="?([\w-]+)', content_type, re.IGNORECASE)
         if charset and not self.hints.encoding and charset[1].lower() not in ("utf-8", "us-ascii"):
             source.hints = self.hints.model_copy(update={"encoding": charset[1]})
         source.decode()

@@ -80,7 +80,7 @@ class Roles:
 
     def finish(self) -> None:
         for role in ROLES:
-            if self.columns and self._hint(role):
+            if self._hint(role):
                 self._require(role)
 
     def worth_remembering(self) -> dict[str, str]:

@@ -36,6 +36,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
 _MAGIC = re.compile(b"|".join(b"(?P<%b>%b)" % (name.encode(), magic) for name, (magic, _) in _COMPRESSIONS.items()))
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError, OSError)
 _PACKED_ENDING = re.compile(r"\.(gz|gzip|xz|bz2|zst|zstd)$", re.IGNORECASE)
+_HIDDEN, _DIGITS = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$)"), re.compile(r"\d+")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"}
 
 
@@ -234,9 +235,9 @@ def _prefixed(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _hidden(name: str) -> bool:
-    return bool(re.search(r"(^|/)(__MACOSX/|\.[^./]|~\$)", name))
+    return bool(_HIDDEN.search(name))
 
 
 def _natural_order(name: str) -> str:
     """Puts chapter2 before chapter10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name)
