@@ -9,7 +9,7 @@ import numpy as np
 from wordprior.core.arrays import Int64s, offsets_of
 from wordprior.core.errors import InputError
 from wordprior.core.language.lattice_beam import NO_ARC, Labels, Steps, empty_beams, keep_best, runs
-from wordprior.core.language.lattice_steps import LastWords, States
+from wordprior.core.language.lattice_steps import states_for
 from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.model import AnyModel
 from wordprior.core.language.prediction import read_phrases
@@ -112,6 +112,13 @@ def _layers(sources: list[int], targets: list[int]) -> list[tuple[int, ...]]:
     return layers or [(0,)]
 
 
+def _labels(targets: Int64s, phrases: list[list[int]], said: Int64s) -> Labels:
+    """Unknown words are told apart by the text that they are in."""
+    lengths, words = np.fromiter(map(len, phrases), np.int64), np.fromiter(chain.from_iterable(phrases), np.int64)
+    words = np.where(words == UNKNOWN, -2 - np.arange(len(phrases)).repeat(lengths), words)
+    return Labels(targets, words[runs(offsets_of(lengths)[said], lengths[said])], offsets_of(lengths[said]))
+
+
 class _Search:
     """Fills the beams of all nodes of one depth at a time."""
 
@@ -119,22 +126,21 @@ class _Search:
         self.model, self.lattices, self.lm_weight, self.k = model, lattices, weights.lm_weight, k
         self.graph = graph = _graph_of(lattices)
         self.texts = [arc.text for _, arcs in lattices for arc in arcs]
-        closing = len(graph.sources) - len(self.texts)
-        phrases, unknown, spelling = read_phrases(model.lexicon, self.texts)
-        self.phrases = phrases + [[END]] * closing
+        numbers = {text: number for number, text in enumerate(dict.fromkeys([SPECIALS[END], *self.texts]))}
+        said = np.zeros(len(graph.sources), np.int64)  # closing arcs say the first text
+        said[: len(self.texts)] = list(map(numbers.__getitem__, self.texts))
+        phrases, unknown, spelling = read_phrases(model.lexicon, list(numbers))
         counts = np.array([len(phrase) - phrase.count(END) for phrase in phrases], np.int64)
-        scores = np.array([arc.score for _, arcs in lattices for arc in arcs])
-        self.gains = np.append(scores - weights.penalties(counts, unknown, spelling), np.zeros(closing))
-        self.last_words = np.array([phrase[-1] if phrase else _NO_WORD for phrase in self.phrases])
-        self.labels = self._labels()
+        self.gains = -weights.penalties(counts, unknown, spelling)[said]
+        self.gains[: len(self.texts)] += [arc.score for _, arcs in lattices for arc in arcs]
+        self.last_words = np.array([phrase[-1] if phrase else _NO_WORD for phrase in phrases])[said]
+        self.labels = _labels(graph.targets, phrases, said)
 
         widths = np.full(len(graph.depths), beam)
         widths[graph.bounds[:-1]], widths[graph.bounds[1:] - 1] = 1, k
         self.beams = beams = empty_beams(widths)
         self.has_ended = np.zeros(beams.firsts[-1], np.bool_)
-        self.memory = (
-            States(model, self.phrases) if model.reach is None else LastWords(model, self.phrases, len(beams.arcs))
-        )
+        self.memory = states_for(model, [phrases[number] for number in said.tolist()], len(beams.arcs))
         for (context, _), start in zip(lattices, graph.bounds[:-1].tolist(), strict=True):
             beams.counts[start], beams.arcs[beams.firsts[start]] = 1, NO_ARC
             self.memory.start(beams.firsts[start], context)
@@ -158,16 +164,6 @@ class _Search:
             [self._path(path, first, writer) for path in self.beams.paths_at(final).tolist()]
             for final, first in zip(bounds[1:, None] - 1, firsts[:-1].tolist(), strict=True)
         ]
-
-    def _labels(self) -> Labels:
-        """Unknown words are told apart by the text of their arc."""
-        offsets, words = (
-            offsets_of(list(map(len, self.phrases))),
-            np.fromiter(chain.from_iterable(self.phrases), np.int64),
-        )
-        unknown = np.flatnonzero(words == UNKNOWN)
-        words[unknown] = [hash(self.texts[arc]) for arc in (np.searchsorted(offsets, unknown, "right") - 1).tolist()]
-        return Labels(self.graph.targets, words, offsets)
 
     def _extend(self, paths: Int64s, arcs: Int64s) -> None:
         logprobs, futures = self.memory.weigh(paths, arcs)

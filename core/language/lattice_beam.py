@@ -6,7 +6,6 @@ import numpy as np
 
 from wordprior.core.arrays import Float64s, Int64s, offsets_of
 from wordprior.core.kernels import lean_inlined, lean_kernel
-from wordprior.core.language.lattice_steps import mixed
 
 NO_ARC = -1
 
@@ -74,6 +73,13 @@ def keep_best(beams: Beams, labels: Labels, steps: Steps, k: int) -> Int64s:
 
 
 @lean_inlined
+def _mixed(digest: int, value: int) -> int:
+    """A hash of a sequence, from that of all but its last value."""
+    digest = (digest * 0x100000001B3 + value + 1) * 0x2545F4914F6CDD1D
+    return digest ^ ((digest >> 32) & 0xFFFFFFFF)
+
+
+@lean_inlined
 def _slot(keys: Int64s, tallies: Int64s, key: int) -> int:
     slot = key & (len(keys) - 1)
     while tallies[slot] and keys[slot] != key:
@@ -93,13 +99,13 @@ def _keep_best(beams: Beams, labels: Labels, steps: Steps, k: int, order: Int64s
         path = beams.firsts[node] + beams.counts[node]
         if path == beams.firsts[node + 1] or not steps.totals[step] > -np.inf:
             continue
-        future = mixed(mixed(0, 2 * node), steps.futures[step])
+        future = _mixed(_mixed(0, 2 * node), steps.futures[step])
         if tallies[_slot(keys, tallies, future)] == k:
             continue
         wording = beams.wordings[previous]
         for position in range(labels.offsets[arc], labels.offsets[arc + 1]):
-            wording = mixed(wording, labels.words[position])
-        said = _slot(keys, tallies, mixed(mixed(0, 2 * node + 1), wording))
+            wording = _mixed(wording, labels.words[position])
+        said = _slot(keys, tallies, _mixed(_mixed(0, 2 * node + 1), wording))
         if tallies[said]:
             continue
         tallies[said] = 1

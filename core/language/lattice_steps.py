@@ -9,10 +9,11 @@ import numpy as np
 from wordprior.core.arrays import Float64s, Int32Matrix, Int32s, Int64s, offsets_of
 from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.language.model import AnyModel
+from wordprior.core.language.ngram.model import NgramModel
+from wordprior.core.language.ngram.trie import Nodes, successor
 from wordprior.core.language.prediction import phrase_logprobs, state_after
-from wordprior.core.language.stream import END, Stream
-
-_STEPS_AT_ONCE = 4096
+from wordprior.core.language.stream import BEGIN, END
+from wordprior.core.text.vocabulary import ABSENT
 
 
 class States:
@@ -42,81 +43,78 @@ class States:
             self.states.pop(path, None)
 
 
-class LastWords:
-    """The same for a model with a reach. A state is that many ids, and steps are scored as one stream."""
+class NgramStates:
+    """The same for an n-gram model, whose state is a row of the trie's nodes for the last word, the last two, …"""
 
-    def __init__(self, model: AnyModel, phrases: list[list[int]], paths: int) -> None:
-        self.model, self.reach = model, model.reach or 1
-        self.lengths = np.fromiter(map(len, phrases), np.int64)
-        self.words, self.offsets = np.fromiter(chain.from_iterable(phrases), np.int32), offsets_of(self.lengths)
-        self.recent = np.empty((paths, self.reach), np.int32)
+    def __init__(self, model: NgramModel, phrases: list[list[int]], paths: int) -> None:
+        self.model = model
+        self.phrases = np.fromiter(chain.from_iterable(phrases), np.int32), offsets_of(list(map(len, phrases)))
+        self.states = np.empty((paths + 1, model.reach), np.int32)
+        self.spare = paths
 
     def start(self, path: int, context: str) -> None:
-        history = self.model.lexicon.history(context)[-self.reach :].tolist() if context else []
-        self.recent[path] = [END] * (self.reach - len(history)) + history
+        history = np.array([END, *(self.model.state(self.model.lexicon.history(context)) if context else ())], np.int32)
+        self.states[path], rows = ABSENT, np.array([path])
+        self._walk((history, np.array([0, len(history)])), rows, np.zeros(1, np.int64), rows)
 
     def weigh(self, paths: Int64s, arcs: Int64s) -> tuple[Float64s, Int64s]:
-        logprobs, futures = np.empty(len(paths)), np.empty(len(paths), np.int64)
-        for first in range(0, len(paths), _STEPS_AT_ONCE):
-            some = slice(first, first + _STEPS_AT_ONCE)
-            ends = (self.lengths[arcs[some]] + self.reach).cumsum()
-            stream = Stream(np.empty(ends[-1] + 1, np.int32), np.array((0, ends[-1] + 1)))
-            _lay_out(self.recent, self.words, self.offsets, paths[some], arcs[some], stream.ids)
-            matched = self.model.matched(stream)
-            matched = np.full(len(stream.ids), self.reach, np.int32) if matched is None else matched
-            scores = self.model.logprobs(stream).astype(np.float64, copy=False)
-            _sum_up(stream.ids, scores, matched, ends, self.reach, logprobs[some], futures[some])
-        return logprobs, futures
+        return self._walk(self.phrases, paths, arcs, np.full(len(paths), self.spare))
 
     def advance(self, paths: Int64s, arcs: Int64s, longer: Int64s) -> None:
-        _shift(self.recent, self.words, self.offsets, paths, arcs, longer)
+        self._walk(self.phrases, paths, arcs, longer)
 
     def forget(self, paths: Int64s) -> None:
         pass
 
+    def _walk(
+        self, phrases: tuple[Int32s, Int64s], paths: Int64s, arcs: Int64s, longer: Int64s
+    ) -> tuple[Float64s, Int64s]:
+        logprobs, futures = np.empty(len(paths)), np.empty(len(paths), np.int64)
+        _walk(self.model.trie.nodes, self.states, *phrases, paths, arcs, longer, logprobs, futures)
+        return logprobs, futures
+
 
 @lean_inlined
-def mixed(digest: int, value: int) -> int:
-    """A hash of a sequence, from that of all but its last value."""
-    digest = (digest * 0x100000001B3 + value + 1) * 0x2545F4914F6CDD1D
-    return digest ^ ((digest >> 32) & 0xFFFFFFFF)
+def _read_word(nodes: Nodes, states: Int32Matrix, row: int, word: int) -> float:
+    """Moves a state on. The logprob is that of the longest n-gram, plus the back-offs of the longer contexts."""
+    logprob, ngram = np.float64(nodes.logprobs[word]), word
+    for length in range(states.shape[1]):
+        context, states[row, length] = states[row, length], ngram
+        if word == END:
+            states[row, length] = ABSENT if length else BEGIN
+        ngram = ABSENT if context == ABSENT or ngram == ABSENT else successor(nodes, context, word)
+        if ngram != ABSENT:
+            logprob = np.float64(nodes.logprobs[ngram])
+        elif context != ABSENT:
+            logprob += nodes.backoffs[context]
+    return logprob
 
 
 @lean_kernel
-def _lay_out(recent: Int32Matrix, words: Int32s, offsets: Int64s, paths: Int64s, arcs: Int64s, ids: Int32s) -> None:
-    size = 0
-    for step in range(len(paths)):
-        for place in range(recent.shape[1]):
-            ids[size] = recent[paths[step], place]
-            size += 1
-        for place in range(offsets[arcs[step]], offsets[arcs[step] + 1]):
-            ids[size] = words[place]
-            size += 1
-    ids[size] = END
-
-
-@lean_kernel
-def _sum_up(
-    ids: Int32s, scores: Float64s, matched: Int32s, ends: Int64s, reach: int, logprobs: Float64s, futures: Int64s
+def _walk(
+    nodes: Nodes,
+    states: Int32Matrix,
+    words: Int32s,
+    offsets: Int64s,
+    paths: Int64s,
+    arcs: Int64s,
+    longer: Int64s,
+    logprobs: Float64s,
+    futures: Int64s,
 ) -> None:
-    """A future is a hash of the longest n-gram that the path ends in, since no word before that can matter again."""
-    start = 0
-    for step in range(len(ends)):
-        end, logprob, future = ends[step], 0.0, 0
-        for position in range(start + reach, end):
-            logprob += scores[position]
-        for position in range(end - 1, end - 1 - min(matched[end - 1] + 1, reach), -1):
-            future = mixed(future, int(ids[position]))
-            if ids[position] == END:
-                break
-        logprobs[step], futures[step], start = logprob, future, end
-
-
-@lean_kernel
-def _shift(recent: Int32Matrix, words: Int32s, offsets: Int64s, paths: Int64s, arcs: Int64s, longer: Int64s) -> None:
-    reach = recent.shape[1]
+    """A future is the longest context that can still change a probability."""
     for step in range(len(paths)):
-        start, end = offsets[arcs[step]], offsets[arcs[step] + 1]
-        for place in range(reach):
-            at = place + end - start
-            recent[longer[step], place] = recent[paths[step], at] if at < reach else words[start + at - reach]
+        row, logprob, future = longer[step], 0.0, ABSENT
+        for length in range(states.shape[1]):
+            states[row, length] = states[paths[step], length]
+        for place in range(offsets[arcs[step]], offsets[arcs[step] + 1]):
+            logprob += _read_word(nodes, states, row, words[place])
+        for length in range(states.shape[1]):
+            node = states[row, length]
+            if node != ABSENT and (nodes.backoffs[node] != 0 or nodes.firsts[node] < nodes.firsts[node + 1]):
+                future = node
+        logprobs[step], futures[step] = logprob, future
+
+
+def states_for(model: AnyModel, phrases: list[list[int]], paths: int) -> States | NgramStates:
+    return NgramStates(model, phrases, paths) if isinstance(model, NgramModel) else States(model, phrases)

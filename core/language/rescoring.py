@@ -14,7 +14,8 @@ from wordprior.core.parallel import blocks, in_parallel
 from wordprior.core.text.strings import Strings
 
 MAX_TOKENS = 20_000_000
-_LEAST_BLOCK = 2000
+_TOKEN_BYTES = 5
+_LEAST_QUICK_BYTES, _LEAST_SLOW_BYTES = 100_000, 10_000
 
 
 class Weights(NamedTuple):
@@ -43,25 +44,30 @@ def rescore(
     model: AnyModel, contexts: list[str], sizes: list[int], texts: Strings, scores: Float64s, weights: Weights
 ) -> Rescored:
     """The first `sizes[0]` hypotheses each continue `contexts[0]` and end a sentence, and so on."""
-    reading = model.lexicon.read(texts)
     histories = [_history(model, context) for context in contexts]
     lengths = np.array([len(history) for history in histories], np.int64)
     history_starts, history_lengths = np.repeat(offsets_of(lengths)[:-1], sizes), np.repeat(lengths, sizes)
-    tokens = np.diff(reading.stream.documents)
-    documents = offsets_of(history_lengths + np.maximum(tokens, 1))  # saying nothing still ends the sentence
-    if documents[-1] > MAX_TOKENS:
-        raise InputError(f"With their contexts the hypotheses have over {MAX_TOKENS:,} tokens. Send fewer at a time.")
-    stream = Stream(np.full(documents[-1], END, np.int32), documents)
     every_history = np.concatenate([np.zeros(0, np.int32), *histories])
-    _copy_runs(every_history, history_starts, history_lengths, stream.ids, documents[:-1])
-    _copy_runs(reading.stream.ids, reading.stream.documents[:-1], tokens, stream.ids, documents[:-1] + history_lengths)
+    least = _LEAST_SLOW_BYTES if model.reach is None else _LEAST_QUICK_BYTES
+    cuts = blocks(texts.offsets + _TOKEN_BYTES * offsets_of(history_lengths), least)
+    readings = dict(zip(cuts, in_parallel(lambda cut: model.lexicon.read(texts.between(*cut)), cuts), strict=True))
+    if history_lengths.sum() + sum(len(reading.stream.ids) for reading in readings.values()) > MAX_TOKENS:
+        raise InputError(f"With their contexts the hypotheses have over {MAX_TOKENS:,} tokens. Send fewer at a time.")
 
-    parts = in_parallel(lambda block: model.logprobs(stream.between(*block)), blocks(documents, _LEAST_BLOCK))
-    logprobs = sum_runs(np.concatenate(parts, dtype=np.float64), documents[:-1] + history_lengths, documents[1:])
-    words = tokens - np.diff(reading.spans.documents)
-    unknown, spelling = unknown_words(model.lexicon, texts, reading)
-    weighted = weights.lm_weight * logprobs if weights.lm_weight else 0.0
-    return Rescored(scores + weighted - weights.penalties(words, unknown, spelling), logprobs, words, unknown)
+    def rescore_block(cut: tuple[int, int]) -> Rescored:
+        reading, some = readings[cut], slice(*cut)
+        tokens, before = np.diff(reading.stream.documents), history_lengths[some]
+        documents = offsets_of(before + np.maximum(tokens, 1))  # saying nothing still ends the sentence
+        stream, starts = Stream(np.full(documents[-1], END, np.int32), documents), documents[:-1] + before
+        _copy_runs(every_history, history_starts[some], before, stream.ids, documents[:-1])
+        _copy_runs(reading.stream.ids, reading.stream.documents[:-1], tokens, stream.ids, starts)
+        logprobs = sum_runs(model.logprobs(stream).astype(np.float64, copy=False), starts, documents[1:])
+        words = tokens - np.diff(reading.spans.documents)
+        unknown, spelling = unknown_words(model.lexicon, texts.between(*cut), reading)
+        weighted = weights.lm_weight * logprobs if weights.lm_weight else 0.0
+        return Rescored(scores[some] + weighted - weights.penalties(words, unknown, spelling), logprobs, words, unknown)
+
+    return Rescored(*map(np.concatenate, zip(*in_parallel(rescore_block, cuts), strict=True)))
 
 
 def _history(model: AnyModel, context: str) -> Int32s:

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from tests.texts import zipf_lines
 from wordprior.core.corpus import corpus_from
 from wordprior.core.errors import InputError
 from wordprior.core.language.completion import complete, half_typed
@@ -213,3 +214,28 @@ def test_the_lattice_gives_what_brute_force_does(model, seed):
 def test_a_graph_that_is_no_lattice_is_refused(model, edges, cause):
     with pytest.raises(InputError, match=cause):
         decode_lattices(model, [("", [Arc(*edge, "cat", 0.0) for edge in edges])], Weights(), 1, 9)
+
+
+@pytest.mark.parametrize("order", [1, 2, 4])
+def test_a_lattice_scores_as_its_ngram_model_does(order):
+    lines = zipf_lines(300)
+    model = train(corpus_from(lines), Settings(order), tokenizer="whitespace").model
+    lattices, expected = [], []
+    for line in lines[:20] + zipf_lines(20, seed=1):
+        words = line.split()
+        context, rest = (
+            " ".join(words[: len(words) // 2]),
+            [*words[len(words) // 2 :], "last", "</s>", "unheard", *words[:1]],
+        )
+        lattices.append((context, [Arc(place, place + 1, word, 0.0) for place, word in enumerate(rest)]))
+        text = strings_from([" ".join(rest).replace("</s>", "\n")])
+        expected += rescore(model, [context], [1], text, np.zeros(1), Weights()).logprob.tolist()
+    found = decode_lattices(model, lattices, Weights(), 1, 4)
+    assert [paths[0].logprob for paths in found] == pytest.approx(expected)
+
+
+def test_rescoring_is_the_same_in_blocks(model, monkeypatch):
+    asked = (["cat", "", "dog car"], [3, 0, 3], strings_from(["cat dog", "", "yak"] * 2), np.arange(6.0), Weights())
+    whole = rescore(model, *asked)
+    monkeypatch.setattr("wordprior.core.language.rescoring.blocks", lambda *_: [(0, 2), (2, 6)])
+    assert np.allclose(rescore(model, *asked), whole)
