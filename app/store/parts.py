@@ -174,7 +174,7 @@ class Addition:
         for batch in batches:
             pending.append(pa.table(batch))
             self.highest_number = max(self.highest_number, _highest_number(batch["id"]))
-            if (size := size + batch.nbytes) >= min(PART_BYTES, max(PART_BYTES // 10, total // 8)):
+            if (size := size + batch.nbytes) >= min(PART_BYTES // 2, max(PART_BYTES // 10, total // 8)):
                 yield pa.concat_tables(pending)
                 pending, size, total = [], 0, total + size
         if pending and total:
