@@ -112,7 +112,7 @@ def test_many_parts_behave_like_one_dict(tmp_path, small_parts):
             if step % 3 == 2:
                 assert corpora.delete_documents(store, "c", ids)[0] == present
             else:
-                expected |= {key: f"text {step}" for key in ids}
+                expected |= dict.fromkeys(ids, f"text {step}")
                 assert write(store, [{"id": key, "text": expected[key]} for key in ids]).replaced == present
             offset = choose.randrange(100)
             assert contents(store, offset, 30) == list(expected.items())[offset : offset + 30]
