@@ -60,8 +60,8 @@ async def import_arpa(
 )
 def get_restaurants(
     served: ServedNgram,
-    context: Annotated[str, Query(max_length=10_000, description="The text so far.", examples=["the value"])] = "",
-    word: Annotated[str | None, Query(max_length=10_000, description="Show only this word, or `</s>`.")] = None,
+    context: Annotated[str, Query(max_length=4000, description="The text so far.", examples=["the value"])] = "",
+    word: Annotated[str | None, Query(max_length=1000, description="Show only this word, or `</s>`.")] = None,
     limit: Annotated[int, Query(ge=0, le=10_000, description="How many words to show in each restaurant.")] = 10,
     offset: Annotated[int, Query(ge=0, lt=2**31, description="How many to skip.")] = 0,
 ) -> Response:

@@ -100,3 +100,12 @@ def test_every_count_has_a_stated_limit():
         for content in operation.get("requestBody", {}).get("content", {}).values():
             found.update(unbounded(content["schema"], operation["operationId"]))
     assert found == {"cluster", "CompletionRequest.best_of", "EmbeddingRequest.dimensions"}  # these set no size
+
+
+def test_the_longest_query_allowed_fits_in_a_url(demo):
+    """The HTTP server refuses a URL over 64 KiB itself, and not in the service's words."""
+    parameters = DOCUMENT["paths"]["/v1/models/{name}/restaurants"]["get"]["parameters"]
+    texts = {entry["name"]: entry["schema"].get("anyOf", [entry["schema"]])[0] for entry in parameters}
+    query = {name: "😍" * schema["maxLength"] for name, schema in texts.items() if "maxLength" in schema}
+    assert set(query) == {"context", "word"}
+    assert demo.get("/v1/models/python/restaurants", **query)["restaurants"]
