@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SERVICES ?= .venv/services
 
-.PHONY: run install test test-peers test-browser test-cluster lint bench soak
+.PHONY: run install test test-peers test-browser test-cluster fuzz lint bench soak
 
 run: install
 	$(BIN)/wordprior serve --demo $(ARGS)
@@ -21,6 +21,9 @@ test-browser: .venv/with-test .venv/with-browser
 
 test-cluster: .venv/with-test .venv/with-cluster $(SERVICES)/bin/weed
 	PATH="$(abspath $(SERVICES))/bin:$$PATH" $(BIN)/pytest -m cluster $(ARGS)
+
+fuzz: .venv/with-test
+	$(BIN)/pytest -m fuzz $(ARGS)
 
 lint: .venv/with-test .venv/with-lint .venv/with-cluster
 	$(BIN)/ruff check .
