@@ -63,6 +63,8 @@ def test_a_bad_batch_is_one_error(verb, body):
     [
         ("python", "probability", {"words": ["a " * 5000] * 201}, 422, "2,000,000 characters"),
         ("python-mixture", "score", {"texts": ["a" * 1_000_001] * 20}, 413, "20,000,000 bytes"),
+        ("python", "decode-lattice", {"lattices": [{"slots": [[{"text": "a" * 10**5}]]}], "top_k": 999}, 413, "top_k"),
+        ("python", "rescore", {"lists": [{"hypotheses": [{"text": ""}] * 100_000}] * 11}, 422, "1,000,000 hypotheses"),
         ("python", "rescore", {"lists": [{"hypotheses": [dict.fromkeys(map(str, range(20_000)))]}]}, 422, "many"),
     ],
 )
