@@ -21,11 +21,11 @@ from wordprior.core.arrays import (
     Int64s,
     offsets_of,
 )
-from wordprior.core.kernels import kernel, lean_kernel, prefetch
+from wordprior.core.kernels import kernel, lean_inlined, lean_kernel, prefetch
 from wordprior.core.sequence.feature_index import index_features
-from wordprior.core.sequence.features import Int64Matrix, Rows, Sheet, Weights, add_rows
+from wordprior.core.sequence.features import Active, Int64Matrix, Rows, Sheet, Weights, add_rows, room_for_active
 from wordprior.core.sequence.forward_backward import Counts, Room, backward, forward
-from wordprior.core.sequence.lanes import LANES, load, root, spread, store
+from wordprior.core.sequence.lanes import LANES, load, maximum, root, spread, store
 from wordprior.core.sequence.trellis import Trellis, chain, unsigned
 from wordprior.core.training import Progress
 
@@ -87,6 +87,7 @@ def fit_crf(
     learner = _Learner(rows, *squares, edges.ravel(), np.full(edges.size, _FIRST_SQUARE))
     parts = _parts(examples.sequences)
     workspace = workspace_for(int((parts[:, 1] - parts[:, 0]).max()), edges)
+    active = room_for_active(len(workspace[0].choices), len(templates))
     head_starts = np.zeros((0, labels), np.float32) if examples.head_starts is None else examples.head_starts
     step = max(1, _TOKENS_BETWEEN_REPORTS * len(parts) // len(examples.labels))
     for epoch in range(epochs):
@@ -96,7 +97,7 @@ def fit_crf(
         for done in range(0, len(parts), step):
             progress("Fitting weights", 1 - left[done])
             batch = order[done : done + step], schedule.rate * left[done : done + step], int(random.integers(2**62))
-            _descend(learner, features, thresholds, examples.labels, head_starts, *batch, schedule, *workspace)
+            _descend(learner, features, thresholds, examples.labels, head_starts, *batch, schedule, active, *workspace)
     return index.weights(templates), edges
 
 
@@ -116,6 +117,17 @@ def workspace_for(longest: int, edges: Float64Matrix) -> tuple[Trellis, Room, Co
     return trellis, room, Counts(np.zeros(longest * labels), trellis.node_at, np.zeros(edges.size))
 
 
+@lean_inlined
+def _exp(power: float) -> float:
+    """e^x = (e^(x/32))^32 by Taylor's series, to 8 digits from −18 to 0. Unlike `math.exp`, it vectorizes."""
+    value = 1.0
+    for term in range(10, 0, -1):
+        value = 1 + value * power / (32 * term)
+    for _ in range(5):
+        value *= value
+    return value
+
+
 @lean_kernel
 def loss_gradient(
     scores: Float32Matrix, gold: Int32s, beam: float, trellis: Trellis, room: Room, gradient: Counts
@@ -123,13 +135,11 @@ def loss_gradient(
     """∂(−log P(gold)) = expected counts − gold's counts. Sets that of the scores, and adds to that of the edges."""
     labels, nodes, choices = scores.shape[1], trellis.nodes, gradient.choices
     for position in range(len(gold)):
-        highest, at = scores[position, 0], unsigned(position * labels)
+        highest = maximum(scores, position * labels, (position + 1) * labels)
         for label in range(labels):
-            highest = max(highest, scores[position, label])
-        for label in range(labels):
-            behind = scores[position, label] - highest
-            nodes[at + unsigned(label)] = math.exp(behind) if behind > -18 else 1e-8
-            choices[at + unsigned(label)] = 0.0
+            nodes[unsigned(position * labels + label)] = scores[position, label] - highest
+    for node in range(len(gold) * labels):
+        nodes[node], choices[node] = _exp(max(nodes[node], -18.0)), 0.0
     start = trellis.sequences[0]
     if not forward(trellis, start, len(gold), beam, room) > -np.inf:
         return False
@@ -142,32 +152,38 @@ def loss_gradient(
 
 @lean_kernel
 def _step_features(
-    learner: _Learner, features: Int32Matrix, sizes: Int64s, gradient: Float64s, rate: float, slopes: Float32s
+    learner: _Learner, active: Active, length: int, gradient: Float64s, rate: float, slopes: Float32s
 ) -> None:
     """weight −= rate · slope / √Σ slope². Where the model is already right, as it mostly is, there is nothing to do."""
     (dense, offsets, labels, values), dense_squares, value_squares = learner[:3]
-    width, stride = dense.shape[1], spread(np.float32(-rate))
-    for position in range(len(sizes)):
-        mistaken = False
-        for first in range(0, width, LANES):
-            count, steep = min(LANES, width - first), False
-            for label in range(unsigned(first), unsigned(first + count)):
-                slopes[label] = gradient[unsigned(position * width) + label]
-                steep |= abs(slopes[label]) > _NEGLIGIBLE_GRADIENT
-            mistaken, slope = mistaken | steep, load(slopes, first, count)
-            for index in range(sizes[position] if steep else 0):
-                row = features[position, index]
-                if row < len(dense):
-                    at = row * width + first
+    width, stride, sizes = dense.shape[1], spread(np.float32(-rate)), active.sizes
+    for cell in range(length * width):
+        slopes[cell] = gradient[cell]
+        gradient[cell] = abs(gradient[cell])
+    for position in range(length):
+        if maximum(gradient, position * width, (position + 1) * width) <= _NEGLIGIBLE_GRADIENT:
+            sizes[position, 0] = sizes[position, 1] = 0
+        for index in range(sizes[position, 0] if width <= LANES else 0):
+            prefetch(dense_squares, active.dense[position, index])
+            prefetch(dense_squares, active.dense[position, index] + 1)
+        for index in range(sizes[position, 1]):
+            prefetch(value_squares, offsets[active.sparse[position, index]])
+    for position in range(length):
+        for first in range(0, width if sizes[position, 0] else 0, LANES):
+            cell, count = position * width + first, min(LANES, width - first)
+            if maximum(gradient, cell, cell + count) > _NEGLIGIBLE_GRADIENT:
+                slope = load(slopes, cell, count)
+                for index in range(sizes[position, 0]):
+                    at = active.dense[position, index] * width + first
                     squares = load(dense_squares, at, count) + slope * slope
                     store(dense_squares, at, count, squares)
                     store(dense, at, count, load(dense, at, count) + stride * slope / root(squares))
-        for index in range(sizes[position] if mistaken else 0):
-            sparse = features[position, index] - len(dense)
-            if sparse >= 0:
-                for entry in range(offsets[sparse], offsets[sparse + 1]):
-                    value_squares[entry] += slopes[labels[entry]] ** 2
-                    values[entry] -= rate * slopes[labels[entry]] / math.sqrt(value_squares[entry])
+        for index in range(sizes[position, 1]):
+            row = active.sparse[position, index]
+            for entry in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+                own = slopes[unsigned(position * width + labels[entry])]
+                value_squares[entry] += own * own
+                values[entry] -= rate * own / math.sqrt(value_squares[entry])
 
 
 @lean_kernel
@@ -177,6 +193,22 @@ def _step_edges(edges: Float64s, squares: Float64s, gradient: Float64s, rate: fl
             squares[edge] += gradient[edge] ** 2
             edges[edge] -= rate * gradient[edge] / math.sqrt(squares[edge])
             weights[edge], gradient[edge] = math.exp(edges[edge]), 0.0
+
+
+@lean_kernel
+def _drop_out(
+    features: Int32Matrix, thresholds: Bytes, start: int, end: int, common: int, random: int, active: Active
+) -> int:
+    """Lists the features that each item keeps, and returns the next state of the random numbers."""
+    for position in range(end - start):
+        item, dense, sparse = unsigned(start + position), 0, 0
+        for template in range(features.shape[1]):
+            random = random * 6364136223846793005 + 1442695040888963407
+            row, kept = features[item, template], (random >> 56) & 0xFF >= thresholds[item, template]
+            active.dense[position, unsigned(dense)], active.sparse[position, unsigned(sparse)] = row, row - common
+            dense, sparse = dense + (kept & (row < common)), sparse + (kept & (row >= common))
+        active.sizes[position, 0], active.sizes[position, 1] = dense, sparse
+    return random
 
 
 @kernel
@@ -190,6 +222,7 @@ def _descend(
     rates: Float64s,
     random: int,
     schedule: Schedule,
+    active: Active,
     trellis: Trellis,
     room: Room,
     gradient: Counts,
@@ -198,25 +231,20 @@ def _descend(
     dropout, margin = schedule.dropout, schedule.margin
     labels, unstepped = dense.shape[1], 0
     beam = _BEAM if labels > LANES and schedule.learns_edges else 0.0
-    kept, sizes = np.empty((longest, features.shape[1]), np.int32), np.empty(longest, np.int64)
-    scores, slopes = np.empty((longest, labels), np.float32), np.empty(labels, np.float32)
+    scores, slopes = np.empty((longest, labels), np.float32), np.empty(longest * labels, np.float32)
     for part in range(len(parts)):
-        start, end = parts[part, 0], parts[part, 1]
+        start, end, following = parts[part, 0], parts[part, 1], min(part + 1, len(parts) - 1)
+        random = _drop_out(features, thresholds, start, end, len(dense), random, active)
+        for item in range(parts[following, 0], parts[following, 1]):
+            prefetch(features, item)
+            prefetch(thresholds, item)
         for position in range(end - start):
-            size = 0
-            for template in range(features.shape[1]):
-                random = random * 6364136223846793005 + 1442695040888963407
-                kept[position, unsigned(size)] = row = features[unsigned(start + position), template]
-                prefetch(dense, row)
-                size += (random >> 56) & 0xFF >= thresholds[unsigned(start + position), template]
-            sizes[position] = size
             for label in range(labels):
                 scores[position, label] = head_starts[start + position, label] if len(head_starts) else 0
             scores[position, gold[start + position]] -= margin
-        for position in range(end - start):
-            add_rows(learner.rows, kept, position, sizes[position], 1 / (1 - dropout), scores, position)
+        add_rows(learner.rows, active, end - start, 1 / (1 - dropout), scores, 0)
         if loss_gradient(scores, gold[start:end], beam, trellis, room, gradient):
-            _step_features(learner, kept, sizes[: end - start], gradient.choices, rates[part], slopes)
+            _step_features(learner, active, end - start, gradient.choices, rates[part], slopes)
         unstepped += end - start
         if schedule.learns_edges and unstepped >= labels:  # so that a token pays for one row of the edges
             _step_edges(learner.edges, learner.edge_squares, gradient.edges, rates[part], trellis.edges)

@@ -27,6 +27,7 @@ Template = tuple[tuple[int, int], ...]
 
 REACH = 3
 _BLOCK = 128
+_AHEAD = 2
 _VACANT = -1
 _ID_BITS = 0xFFFFFFFF
 
@@ -92,10 +93,17 @@ class Rows(NamedTuple):
     values: Float32s
 
 
-class _Block(NamedTuple):
-    keys: Int64s
-    features: Int32Matrix
-    sizes: Int64s
+class Active(NamedTuple):
+    """The rows that some items' features have, by item: the dense ones, the sparse ones, and how many of each."""
+
+    dense: Int32Matrix
+    sparse: Int32Matrix
+    sizes: Int32Matrix
+
+
+def room_for_active(items: int, templates: int) -> Active:
+    dense, sparse = np.empty((2, items, templates), np.int32)
+    return Active(dense, sparse, np.empty((items, 2), np.int32))
 
 
 @stored("feature-weights")
@@ -119,10 +127,8 @@ class Weights(NamedTuple):
         return np.zeros((items, self.rows.dense.shape[1]), np.float32)
 
     def _added(self, sheet: Sheet, chosen: Int64s, scores: Float32Matrix) -> Float32Matrix:
-        block = _Block(
-            np.empty(_BLOCK, np.int64), np.empty((_BLOCK, len(chosen)), np.int32), np.empty(_BLOCK, np.int64)
-        )
-        _add_weights(sheet, self.templates, chosen, self.slots, self.rows, block, scores)
+        keys, active = np.empty(_BLOCK, np.int64), room_for_active(_BLOCK, len(chosen))
+        _add_weights(sheet, self.templates, chosen, self.slots, self.rows, keys, active, scores)
         return scores
 
     def require_fit(self, attributes: int, labels: int) -> None:
@@ -166,25 +172,38 @@ def slots_for(keys: Int64s) -> Int64s:
 
 
 @lean_inlined
-def add_rows(
-    rows: Rows, features: Int32Matrix, item: int, size: int, scale: float, scores: Float32Matrix, at: int
-) -> None:
-    """Adds the scaled weights of `features[item, :size]` to `scores[at]`."""
+def _fetch_rows(rows: Rows, active: Active, item: int) -> None:
+    for index in range(active.sizes[item, 0]):
+        prefetch(rows.dense, active.dense[item, index])
+        prefetch(rows.dense, active.dense[item, index] + 1)  # where the row ends
+    for index in range(active.sizes[item, 1]):
+        prefetch(rows.offsets, active.sparse[item, index])
+
+
+@lean_kernel
+def add_rows(rows: Rows, active: Active, items: int, scale: float, scores: Float32Matrix, first: int) -> None:
+    """Adds the scaled weights of each item's rows to `scores[first + item]`. Rows are fetched a few items ahead."""
     dense, offsets, labels, values = rows
-    width, sparse = dense.shape[1], False
-    for label in range(0, width, LANES):
-        sums = spread(np.float32(0))
-        for index in range(size):
-            row = features[unsigned(item), index]
-            sparse |= row >= len(dense)
-            sums += load(dense, row * (row < len(dense)) * width + label, (width - label) * (row < len(dense)))
-        place = at * width + label
-        store(scores, place, width - label, load(scores, place, width - label) + spread(np.float32(scale)) * sums)
-    for index in range(size if sparse else 0):
-        row = features[unsigned(item), index] - len(dense)
-        if row >= 0:
-            for entry in range(offsets[row], offsets[row + 1]):
-                scores[at, labels[entry]] += scale * values[entry]
+    width = dense.shape[1]
+    for item in range(min(_AHEAD, items)):
+        _fetch_rows(rows, active, item)
+    for item in range(items):
+        if item + _AHEAD < items:
+            _fetch_rows(rows, active, item + _AHEAD)
+        for label in range(0, width, LANES):
+            sums, at, count = spread(np.float32(0)), (first + item) * width + label, width - label
+            for index in range(active.sizes[item, 0]):
+                sums += load(dense, active.dense[item, index] * width + label, count)
+            store(scores, at, count, load(scores, at, count) + spread(np.float32(scale)) * sums)
+        for index in range(active.sizes[item, 1]):
+            entry = offsets[unsigned(active.sparse[item, index])]
+            prefetch(labels, entry)
+            prefetch(values, entry)
+    for item in range(items):
+        for index in range(active.sizes[item, 1]):
+            row = active.sparse[item, index]
+            for entry in range(unsigned(offsets[unsigned(row)]), unsigned(offsets[unsigned(row + 1)])):
+                scores[unsigned(first + item), unsigned(labels[entry])] += scale * values[entry]
 
 
 @lean_kernel
@@ -194,15 +213,16 @@ def _add_weights(
     chosen: Int64s,
     slots: Int64s,
     rows: Rows,
-    block: _Block,
+    room: Int64s,
+    active: Active,
     scores: Float32Matrix,
 ) -> None:
-    """A block of items and one template at a time, so that all their slots and rows are on their way at once."""
-    mask, features, sizes = len(slots) - 1, block.features, block.sizes
-    for first in range(0, len(scores), len(sizes)):
-        keys = block.keys[: len(scores) - first]
+    """A block of items and one template at a time, so that all their slots are on their way at once."""
+    mask, common, sizes = len(slots) - 1, len(rows.dense), active.sizes
+    for first in range(0, len(scores), len(room)):
+        keys = room[: len(scores) - first]
         for item in range(len(keys)):
-            sizes[item] = 0
+            sizes[item, 0] = sizes[item, 1] = 0
         for template in chosen:
             fill_keys(sheet, templates, template, first, keys)
             for item in range(len(keys)):
@@ -213,8 +233,9 @@ def _add_weights(
                 while min(found + 1 & _ID_BITS, (found ^ keys[item]) >> 32 & _ID_BITS):  # taken, and by another
                     slot = (slot + 1) & mask
                     found = slots[unsigned(slot)]
-                features[item, unsigned(sizes[item])] = found & _ID_BITS
-                sizes[item] += found != _VACANT
-                prefetch(rows.dense, found & _ID_BITS if found != _VACANT else 0)
-        for item in range(len(keys)):
-            add_rows(rows, features, item, sizes[item], 1.0, scores, first + item)
+                row = found & _ID_BITS
+                active.dense[item, unsigned(sizes[item, 0])] = row
+                active.sparse[item, unsigned(sizes[item, 1])] = row - common
+                sizes[item, 0] += row < common
+                sizes[item, 1] += (row >= common) & (found != _VACANT)
+        add_rows(rows, active, len(keys), 1.0, scores, first)

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from wordprior.core.arrays import Float64s, Int64s
-from wordprior.core.kernels import lean_kernel
+from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.parallel import in_parallel
-from wordprior.core.sequence.lanes import LANES, load, spread, store, summed
+from wordprior.core.sequence.lanes import LANES, load, maximum, spread, store, summed
 from wordprior.core.sequence.log_space import sum_in_logs
 from wordprior.core.sequence.trellis import Trellis, choice_offsets, extent_of, unsigned
 
 _FAINT = 1e-120
 """A node reached with less than this may underflow, and yet be where the likeliest paths turn out to run."""
+_WIDE = 3 * LANES
+"""With more choices, it is quicker to pass over the sources once and keep the sums in memory."""
 _NOTHING = np.empty(0)
 
 
@@ -34,6 +36,13 @@ class Room(NamedTuple):
     ahead: Float64s
 
 
+@lean_inlined
+def _add_row(alphas: Float64s, target: int, alpha: float, edges: Float64s, row: int, count: int) -> None:
+    for choice in range(0, count, LANES):
+        sums = load(alphas, target + choice, count - choice) + spread(alpha) * load(edges, row + choice, count - choice)
+        store(alphas, target + choice, count - choice, sums)
+
+
 @lean_kernel
 def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> float:
     """α(node) = node weight · Σ α(source) · edge weight. Returns the log of the total, or NaN if it may underflow.
@@ -50,14 +59,22 @@ def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> 
         total, faint, alive = 0.0, 0, 0
         for group in range(groups):
             target = unsigned(here) + unsigned(group) * choices
-            for choice in range(0, count, LANES):
-                sums, source = spread(0.0), group
-                while source < width:
+            if count > _WIDE:
+                for choice in range(choices):
+                    alphas[target + choice] = 0.0
+                for source in range(group, width, groups):
                     alpha = alphas[unsigned(before + source)]
-                    if alpha > 0 or count <= LANES:
-                        sums += spread(alpha) * load(edges, edge_at + source * count + choice, count - choice)
-                    source += groups
-                store(alphas, here + group * count + choice, count - choice, sums)
+                    if alpha > 0:
+                        _add_row(alphas, here + group * count, alpha, edges, edge_at + source * count, count)
+            else:
+                for choice in range(0, count, LANES):
+                    sums, source = spread(0.0), group
+                    while source < width:
+                        alpha = alphas[unsigned(before + source)]
+                        if alpha > 0 or count <= LANES:
+                            sums += spread(alpha) * load(edges, edge_at + source * count + choice, count - choice)
+                        source += groups
+                    store(alphas, here + group * count + choice, count - choice, sums)
             for choice in range(choices):
                 reached, weight = alphas[target + choice], nodes[node_at + choice]
                 faint += (reached > 0) & (reached < _FAINT) & (weight > 0)
@@ -68,9 +85,7 @@ def forward(trellis: Trellis, start: int, end: int, beam: float, room: Room) -> 
             return np.nan if alive else -np.inf
         before, width = here, groups * trellis.choices[position]
         if beam > 0:
-            floor, total = 0.0, 0.0
-            for node in range(unsigned(here), unsigned(here + width)):
-                floor = max(floor, beam * alphas[node])
+            floor, total = beam * maximum(alphas, here, here + width), 0.0
             for node in range(unsigned(here), unsigned(here + width)):
                 alphas[node] = alphas[node] if alphas[node] > floor else 0.0
                 total += alphas[node]

@@ -9,6 +9,7 @@ from wordprior.core.arrays import Bools, Float64Matrix, Float64s, Int32Matrix, I
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import lean_kernel
 from wordprior.core.sequence.forward_backward import posteriors
+from wordprior.core.sequence.lanes import aligned
 from wordprior.core.sequence.trellis import Trellis, chain, require_room
 from wordprior.core.sequence.viterbi import Paths, best_paths, exact_margin
 from wordprior.core.text.strings import Strings
@@ -37,13 +38,13 @@ class HiddenMarkovModel:
         """The trellis's nodes and edges. Row 0 of the nodes is for unknown symbols, which no state emits."""
         nodes = np.zeros((self.symbols.size + 1, len(self.states)))
         nodes[1:] = self.emissions.T
-        return nodes, np.ascontiguousarray(np.vstack([self.start, self.transitions]))
+        return nodes, aligned(np.vstack([self.start, self.transitions]))
 
     @cached_property
     def _log_weights(self) -> tuple[Float64Matrix, Float64Matrix, float]:
         with np.errstate(divide="ignore"):
             nodes, edges = map(np.log, self._weights)
-        return nodes, edges, exact_margin(edges[1:])
+        return nodes, aligned(edges), exact_margin(edges[1:])
 
     def encode(self, symbols: Strings) -> Int32s:
         """Each symbol's id, or −1."""

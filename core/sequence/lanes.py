@@ -1,7 +1,7 @@
 """LANES floats that a kernel holds in vector registers, and works on at once with `+`, `*` and `/`.
 
 A row of a few dozen states or tags is too short for the compiler's own vectorizer, whose loops spend longer setting up
-than working, and keep running sums in memory. These functions can only be called from kernels.
+than working, and keep running sums in memory. Lanes exist only inside kernels.
 """
 
 import operator
@@ -9,12 +9,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
+from wordprior.core.kernels import lean_inlined
+
 LANES = 32
+_CACHE_LINE = 64
 
 Lanes = Any
 _INDEX = ir.IntType(32)
@@ -43,14 +47,17 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: obje
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), arguments, **options)
 
 
+def _mask(builder: Any, count: Any) -> Any:
+    numbers = ir.VectorType(_INDEX, LANES)(list(range(LANES)))
+    return builder.icmp_signed("<", numbers, _repeat(builder, builder.trunc(count, _INDEX)))
+
+
 def _access(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[str, Any, Any, Any]:
     """For (array, at, count): LLVM's name for the types, and the address, its alignment and the mask of the lanes."""
     array = signature.args[0]
     at, count = (context.cast(builder, arguments[place], signature.args[place], numba.int64) for place in (1, 2))
     address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [at])
-    numbers = ir.VectorType(_INDEX, LANES)(list(range(LANES)))
-    mask = builder.icmp_signed("<", numbers, _repeat(builder, builder.trunc(count, _INDEX)))
-    return f"v{LANES}f{array.dtype.bitwidth}.p0", address, _INDEX(array.dtype.bitwidth // 8), mask
+    return f"v{LANES}f{array.dtype.bitwidth}.p0", address, _INDEX(array.dtype.bitwidth // 8), _mask(builder, count)
 
 
 def _load(_: Any, array: Any, at: Any, count: Any) -> Any:
@@ -90,6 +97,16 @@ def _summed(_: Any, lanes: Any) -> Any:
     return lanes.dtype(lanes), generate
 
 
+def _largest(_: Any, lanes: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        number, name = arguments[0].type.element, f"llvm.vector.reduce.fmax.v{LANES}f{lanes.dtype.bitwidth}"
+        mask = _mask(builder, context.cast(builder, arguments[1], count, numba.int64))
+        counted = builder.select(mask, arguments[0], _repeat(builder, number(-np.inf)))
+        return _call(builder, name, number, counted, fastmath=("nnan",))
+
+    return lanes.dtype(lanes, count), generate
+
+
 def _root(_: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _call(builder, f"llvm.sqrt.v{LANES}f{lanes.dtype.bitwidth}", arguments[0].type, arguments[0])
@@ -122,3 +139,22 @@ root: Callable[[Lanes], Lanes] = intrinsic(_root)
 """The square root, lane by lane."""
 summed: Callable[[Lanes], float] = intrinsic(_summed)
 """The sum of the lanes."""
+largest: Callable[[Lanes, Any], float] = intrinsic(_largest)
+"""The maximum of the first `count` lanes."""
+
+
+@lean_inlined
+def maximum(array: NDArray[Any], start: int, end: int) -> float:
+    """Of `array.flat[start:end]`. The compiler does not vectorize a plain loop for this."""
+    highest = -np.inf
+    for at in range(start, end, LANES):
+        highest = max(highest, largest(load(array, at, end - at), end - at))
+    return highest
+
+
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy that begins a cache line, since a load across two lines takes twice as long."""
+    room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    copy = room[-room.ctypes.data % _CACHE_LINE :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy

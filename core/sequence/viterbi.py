@@ -7,7 +7,7 @@ import numpy as np
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s
 from wordprior.core.kernels import inlined, kernel, lean_kernel
 from wordprior.core.parallel import in_parallel
-from wordprior.core.sequence.lanes import LANES, larger, load, spread, store
+from wordprior.core.sequence.lanes import LANES, larger, load, maximum, spread, store
 from wordprior.core.sequence.trellis import Trellis, extent_of, unsigned
 
 _WORTH_PRUNING = 100
@@ -50,8 +50,7 @@ def _fill(trellis: Trellis, start: int, end: int, margin: float, best: Float64s,
         layers[position - start + 2] = here + groups * choices
         edge_at, node_at, floor = trellis.edge_at[position], trellis.node_at[position], -np.inf
         if here - before > _WORTH_PRUNING:
-            for node in range(before, here):
-                floor = max(floor, best[unsigned(node)] - margin)
+            floor = maximum(best, before, here) - margin
         for group in range(groups):
             for choice in range(0, choices, LANES):
                 highest, source, count = spread(-np.inf), group, choices - choice
@@ -104,14 +103,17 @@ def _trace(
             groups, choices = trellis.groups[position], trellis.choices[position]
             group = node // choices if groups > 1 else 0
             paths[rank, position] = node - group * choices
-            before, column = layers[position - start], trellis.edge_at[position] + paths[rank, position]
-            width, highest, node = layers[position - start + 1] - before, -np.inf, group
-            for source in range(group, width, groups):
-                score = best[unsigned(before + source)] + edges[unsigned(column + source * choices)]
-                if score > highest:
-                    highest, node = score, source
-            for source in range(group, width if rank + 1 < k else 0, groups):
-                score = scores[rank] - (highest - (best[before + source] + edges[column + source * choices]))
+            before, here = layers[position - start], layers[position - start + 1]
+            column, reached = trellis.edge_at[position] + paths[rank, position], best[here + node]
+            weight, node = trellis.nodes[trellis.node_at[position] + paths[rank, position]], group
+            # The way back is the first source that accounts for the node's score, summed just as `_fill` did.
+            while True:
+                highest = best[unsigned(before + node)] + edges[unsigned(column + node * choices)]
+                if highest + weight >= reached or node + groups >= here - before:
+                    break
+                node += groups
+            for source in range(group, here - before if rank + 1 < k else 0, groups):
+                score = scores[rank] - max(highest - (best[before + source] + edges[column + source * choices]), 0.0)
                 if source != node and score > scores[k - 1]:
                     _enqueue(scores, detours, rank, score, position - 1, source)
 
