@@ -31,6 +31,8 @@ def _score(texts: Sparse, weights: Float32Matrix, scores: Float64Matrix) -> None
     offsets, columns, values, _ = texts
     last = weights.shape[1] - 1
     for text in range(len(scores)):
+        for entry in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
+            prefetch(weights, columns[entry])
         for label in range(0, last + 1, 4):
             a, b = np.uint32(label), np.uint32(min(label + 1, last))
             c, d = np.uint32(min(label + 2, last)), np.uint32(min(label + 3, last))
