@@ -6,6 +6,7 @@ from wordprior.app.errors import TooLargeError
 from wordprior.app.http.json import new_router
 from wordprior.app.routes.verbs import Served, stamp, verb
 from wordprior.app.schemas.classifier import (
+    MAX_EXPLAINED_BYTES,
     MAX_EXPLAINED_TEXTS,
     MAX_LABEL_PROBABILITIES,
     Classification,
@@ -44,6 +45,8 @@ def classify(served: Served[Classifier], request: ClassifyRequest) -> Classifica
         reason = "`explain`" if request.explain else f"{len(labels)} labels"
         raise TooLargeError(f"With {reason}, send up to {most:,} texts at a time.")
     texts = strings_from(request.texts)
+    if request.explain and len(texts.data) > MAX_EXPLAINED_BYTES:
+        raise TooLargeError(f"With `explain`, send up to {MAX_EXPLAINED_BYTES:,} bytes of text at a time.")
     probabilities = model.probabilities(texts)
     best = probabilities.argmax(axis=1)
     listed = zip(best.tolist(), _by_label(labels, probabilities, request.top_k), strict=True)

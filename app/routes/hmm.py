@@ -10,6 +10,8 @@ from wordprior.app.http.json import json_response, new_router
 from wordprior.app.routes.verbs import MODEL_ERRORS, Served, served_model, stamp, verb
 from wordprior.app.schemas.hmm import (
     MAX_ITEMS,
+    MAX_PATHS,
+    MAX_SAMPLED_BYTES,
     MAX_STEPS,
     Decoded,
     DecodeReply,
@@ -65,6 +67,7 @@ def decode(served: Served[HiddenMarkovModel], request: DecodeRequest) -> DecodeR
     A sequence that is impossible, or holds an unknown symbol, gets nulls and a `reason`; the others are unharmed.
     """
     model = served.model
+    require_at_most(len(request.sequences) * request.top_k, MAX_PATHS, "The paths in the reply")
     observed, offsets = _observed(model, request, request.top_k)
     if request.method == "viterbi":
         paths = model.decode(observed, offsets, request.top_k)
@@ -117,6 +120,8 @@ def sample(served: Served[HiddenMarkovModel], request: SampleRequest) -> SampleR
     model = served.model
     require_at_most(request.count * request.length, MAX_ITEMS, "The symbols asked for")
     states, symbols = model.sample(request.count, request.length, request.seed)
+    written = int(np.diff(model.symbols.words.offsets)[symbols].sum())
+    require_at_most(written, MAX_SAMPLED_BYTES, "The bytes of the symbols drawn")
     offsets = np.arange(request.count + 1) * request.length
     drawn, ids = np.unique(symbols.ravel(), return_inverse=True)
     paths, emitted = named(model.states, states.ravel(), offsets), named(model.symbols.words.pick(drawn), ids, offsets)

@@ -8,7 +8,7 @@ import numpy as np
 from wordprior.app.http.json import new_router
 from wordprior.app.routes.hmm import require_at_most
 from wordprior.app.routes.verbs import MODEL_ERRORS, Served, served_model, stamp, verb
-from wordprior.app.schemas.hmm import MAX_ITEMS, MAX_STEPS
+from wordprior.app.schemas.hmm import MAX_ITEMS, MAX_PATHS, MAX_STEPS
 from wordprior.app.schemas.tagging import TaggedSpan, Tagging, TagReply, TagRequest, TagResult, Tags
 from wordprior.core.arrays import Int64s
 from wordprior.core.sequence.features import Int64Matrix
@@ -18,6 +18,9 @@ from wordprior.core.text.strings import Strings, strings_from
 from wordprior.core.text.unicode import code_point_offsets, gather
 
 router = new_router("Tagging")
+
+_MAX_RAW_BYTES = 20_000_000
+_MAX_RAW_TOKENS = 5_000_000
 
 
 class _Batch(NamedTuple):
@@ -41,8 +44,9 @@ def tag(served: Served[Tagger], request: TagRequest) -> TagReply:
     well-formed, and the spans are listed too.
     """
     tagger, k = served.model, request.top_k
+    require_at_most(len(request.texts or request.sentences or []) * k, MAX_PATHS, "The taggings in the reply")
     batch = _split(tagger, request.texts) if request.texts is not None else _given(request.sentences or [])
-    require_at_most(max(batch.tokens.size, len(batch.lists)) * k, MAX_ITEMS, "The tags in the reply")
+    require_at_most(batch.tokens.size * k, MAX_ITEMS, "The tags in the reply")
     require_at_most(batch.tokens.size * len(tagger.tags) ** 2, MAX_STEPS, "The tokens times the square of the tags")
     wholes = batch.inputs if k > 1 else batch.sentences  # only a ranking ties a text's sentences together
     found = tagger.tag(batch.tokens, wholes, batch.sentences, k, probabilities=request.confidence or k > 1)
@@ -74,7 +78,9 @@ def _given(sentences: list[list[str]]) -> _Batch:
 
 def _split(tagger: Tagger, texts: list[str]) -> _Batch:
     strings = strings_from(texts)
+    require_at_most(len(strings.data), _MAX_RAW_BYTES, "The bytes of raw text")
     starts, ends, inputs, sentences = tagger.split(strings)
+    require_at_most(len(starts), _MAX_RAW_TOKENS, "The tokens of raw text")
     tokens, positions = gather(strings.data, starts, ends), np.column_stack([starts, ends])
     offsets = code_point_offsets(strings, 2 * inputs, positions.ravel()).reshape(-1, 2)
     return _Batch(runs(tokens.to_list(), inputs), tokens, inputs, sentences, offsets)

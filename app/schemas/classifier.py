@@ -8,6 +8,7 @@ from wordprior.app.schemas.common import Body, ModelReply, Name, Options, Reply,
 
 MAX_LABEL_PROBABILITIES = 10_000_000
 MAX_EXPLAINED_TEXTS = 10_000
+MAX_EXPLAINED_BYTES = 10_000_000
 
 ColumnName = Annotated[str, Field(min_length=1, max_length=1000)]
 

@@ -10,6 +10,8 @@ from wordprior.core.text.tokenizers import TokenizerName
 
 MAX_ITEMS = 20_000_000
 """Symbols, tokens or probabilities in one request or reply."""
+MAX_PATHS = 2_000_000
+MAX_SAMPLED_BYTES = 500_000_000
 MAX_STEPS = 300_000_000_000
 """A request's symbols times the square of the model's states."""
 

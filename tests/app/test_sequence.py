@@ -120,3 +120,11 @@ def test_the_command_answers_line_by_line(service, tagger):
     assert output == "We/O like/O New/B-LOC York/I-LOC ./O\n\nWe/O like/O\n"
     assert service.command("tag", tagger, "--tokenized", "--columns", stdin=b"We like").stdout == b"We\tO\nlike\tO\n\n"
     assert len(json.loads(service.command("tag", tagger, "--top-k", 2, stdin=b"Zed").stdout)["taggings"]) == 2
+
+
+def test_requests_that_would_fill_the_memory_are_refused(service, fever, tagger):
+    assert "paths" in refusal(service.post(fever, "decode", sequences=[[]] * 20_001, top_k=100), 422)
+    assert "taggings" in refusal(service.post(tagger, "tag", sentences=[[]] * 20_001, top_k=100), 422)
+    assert "bytes of raw text" in refusal(service.post(tagger, "tag", texts=[" " * 100_001] * 200), 422)
+    service.train("wordy", "hmm", states=1, symbols=["a" * 10_000], start=[1], transitions=[[1]], emissions=[[1]])
+    assert "bytes" in refusal(service.post("wordy", "sample", length=50_001), 422)
