@@ -21,7 +21,7 @@ def run(bench: Bench) -> None:
     for kind in ("hmm-tagger", "crf-tagger"):
         bench.train("warm-up", kind, corpus="tiny")
     _taggers(bench, tokens=150_000, tags=17, script="latin")
-    _taggers(bench, tokens=6_000, tags=300, script="cyrillic")
+    _taggers(bench, tokens=3_000, tags=300, script="cyrillic")
 
 
 def _random_hmm(states: int) -> tuple[CategoricalHMM, dict[str, Any]]:
@@ -87,10 +87,10 @@ def _crfsuite_features(words: list[str]) -> list[list[str]]:
 
 
 def _taggers(bench: Bench, tokens: int, tags: int, script: str) -> None:
-    training, test = bench.tagged(tokens, script, 0, tags), bench.tagged(tokens // 3, script, 1, tags)
+    training, test = bench.tagged(tokens, script, 0, tags), bench.tagged(max(tokens // 3, 5_000), script, 1, tags)
     sentences, gold = [words for words, _ in test], np.concatenate([labels for _, labels in test])
     trainer, peer, path = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger(), str(bench.folder / f"{tags}.crfsuite")
-    trainer.set_params({"c1": 0.1, "c2": 0.1, "max_iterations": 100 if tags < 100 else 15})
+    trainer.set_params({"c1": 0.1, "c2": 0.1, "max_iterations": 100})
     for words, labels in training:
         trainer.append(_crfsuite_features(words), labels)
     their_training = seconds(partial(trainer.train, path), 1)
