@@ -17,6 +17,7 @@ _FAINT = 1e-120
 _WIDE = 3 * LANES
 """With more choices, it is quicker to pass over the sources once and keep the sums in memory."""
 _NOTHING = np.empty(0)
+_Index = int | np.int64
 
 
 class Counts(NamedTuple):
@@ -37,7 +38,7 @@ class Room(NamedTuple):
 
 
 @lean_inlined
-def _add_row(alphas: Float64s, target: int, alpha: float, edges: Float64s, row: int, count: int) -> None:
+def _add_row(alphas: Float64s, target: _Index, alpha: float, edges: Float64s, row: _Index, count: _Index) -> None:
     for choice in range(0, count, LANES):
         sums = load(alphas, target + choice, count - choice) + spread(alpha) * load(edges, row + choice, count - choice)
         store(alphas, target + choice, count - choice, sums)

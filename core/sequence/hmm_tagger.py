@@ -27,7 +27,7 @@ from wordprior.core.sequence.features import Sheet, Weights, sheet_of
 from wordprior.core.sequence.forward_backward import posteriors
 from wordprior.core.sequence.lexicon import ATTRIBUTES, CAPITALIZED, Described
 from wordprior.core.sequence.tagger import Lattice, Tagger
-from wordprior.core.sequence.trellis import Trellis, choice_offsets, require_room
+from wordprior.core.sequence.trellis import Trellis, choice_offsets, require_room, unsigned
 
 _GUESS_WEIGHT = 1.0
 """A guess counts for as much as this many sightings of the word."""
@@ -159,16 +159,19 @@ def _weigh_edges(
         start, end = sentences[sentence], sentences[sentence + 1]
         for position in range(start, end):
             edge, earlier = trellis.edge_at[position], 0
+            candidates = range(unsigned(node_at[position]), unsigned(node_at[position] + choices[position]))
             while edge < trellis.edge_at[position + 1]:
                 far_tag = tags[node_at[position - 2] + earlier] if position > start + 1 else no_tag
                 for group in range(trellis.groups[position]):
                     near = node_at[position - 1] + group
-                    row = contexts[far_tag, states[near] if position > start else no_state]
-                    for candidate in range(node_at[position], node_at[position] + choices[position]):
-                        weight = transitions[row, states[candidate]]
+                    row = contexts[
+                        unsigned(far_tag), unsigned(states[unsigned(near)] if position > start else no_state)
+                    ]
+                    for candidate in candidates:
+                        weight = transitions[unsigned(row), unsigned(states[candidate])]
                         if position == end - 1:
                             near_tag = tags[near] if position > start else no_tag
                             weight += transitions[contexts[near_tag, states[candidate]], no_state]
-                        edges[edge] = weight
+                        edges[unsigned(edge)] = weight
                         edge += 1
                 earlier += 1
