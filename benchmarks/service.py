@@ -5,7 +5,6 @@ from functools import partial
 from benchmarks.harness import Bench, seconds
 from tests.service import Service, eventually
 
-
 once = partial(seconds, repeats=1)
 
 
