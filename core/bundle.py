@@ -27,6 +27,7 @@ def stored(name: str) -> Callable[[Class], Class]:
     """
 
     def register(cls: Class) -> Class:
+        assert name not in _CLASSES, f"two classes are stored as {name!r}"
         _CLASSES[name], _NAMES[cls] = cls, name
         return cls
 

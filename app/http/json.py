@@ -25,7 +25,7 @@ def decode(body: bytes) -> Any:
 
 def encode(value: object) -> bytes:
     """Takes numpy arrays and `orjson.Fragment`s too. NaN and infinity become null."""
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
 
 
 def json_response(value: object, status: int = 200) -> Response:

@@ -6,6 +6,7 @@ import numpy as np
 
 from wordprior.core.arrays import Float32Matrix, Float32s, Int32s, offsets_of, require, require_ids
 from wordprior.core.bundle import stored
+from wordprior.core.embedding import unit_rows
 from wordprior.core.kernels import lean_inlined
 from wordprior.core.language.maxent.history import History
 from wordprior.core.language.stream import FIRST_WORD
@@ -62,20 +63,15 @@ def find_topics(words: Int32s, size: int, wanted: int, seed: int) -> Topics:
     matrix = Sparse(offsets_of(np.bincount(cells // size)), columns, values, len(rarity)).normalized()
     left, strengths, right = truncated_svd(matrix, min(2 * wanted, 128) + 1, seed=seed, iterations=2)
     # The first direction is what all passages have in common.
-    centres, shares = _spherical_means(_unit(left[:, 1:] * strengths[1:]), wanted, seed)
+    centres, shares = _spherical_means(unit_rows(left[:, 1:] * strengths[1:]), wanted, seed)
     return Topics(rows, np.ascontiguousarray(rarity[:, None] * right[:, 1:] @ centres.T), shares)
-
-
-def _unit(vectors: Float32Matrix) -> Float32Matrix:
-    scaled: Float32Matrix = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-9))
-    return scaled
 
 
 def _spherical_means(points: Float32Matrix, count: int, seed: int) -> tuple[Float32Matrix, Float32s]:
     centres = points[np.random.default_rng(seed).choice(len(points), count, replace=False)]
     for _ in range(_ROUNDS):
         members = np.eye(count, dtype=np.float32)[(points @ centres.T).argmax(axis=1)]
-        centres = _unit(members.T @ points)
+        centres = unit_rows(members.T @ points)
     shares = members.mean(axis=0)
     order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     return centres[order], shares[order]
