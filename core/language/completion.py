@@ -61,20 +61,26 @@ def complete(
     beam = [_Hypothesis(logprob, (word,), state) for word, logprob in firsts]
     finished: list[_Hypothesis] = []
     while beam:
-        extended = []
+        extended: list[_Hypothesis] = []
         for hypothesis in beam:
             if hypothesis.words[-1] == END or _length(lexicon, hypothesis.words) >= max_words:
                 finished.append(hypothesis)
-                continue
-            state = model.advance(hypothesis.state, hypothesis.words[-1])
-            ranking = likeliest_to_write(model, state, width, punctuation or spells)
-            for word, logprob in ranking:
-                if logprob >= ranking[0][1] - _WIDEST_GAP:
-                    extended.append(_Hypothesis(hypothesis.logprob + logprob, (*hypothesis.words, word), state))
+            elif len(extended) < width or hypothesis.logprob > extended[-1].logprob:  # no extension is likelier
+                extended = _best(extended + _extensions(model, hypothesis, width, punctuation or spells), width)
         finished = _best(finished, k)
-        beam = [best for best in _best(extended, width) if len(finished) < k or best.logprob > finished[-1].logprob]
+        beam = [best for best in extended if len(finished) < k or best.logprob > finished[-1].logprob]
     writer = writer_after(lexicon, context)
     return [Completion(_write(writer, words, prefix), logprob, words[-1] == END) for logprob, words, _ in finished]
+
+
+def _extensions(model: AnyModel, hypothesis: _Hypothesis, k: int, punctuation: bool) -> list[_Hypothesis]:
+    state = model.advance(hypothesis.state, hypothesis.words[-1])
+    ranking = likeliest_to_write(model, state, k, punctuation)
+    return [
+        _Hypothesis(hypothesis.logprob + logprob, (*hypothesis.words, word), state)
+        for word, logprob in ranking
+        if logprob >= ranking[0][1] - _WIDEST_GAP
+    ]
 
 
 def _best(hypotheses: list[_Hypothesis], k: int) -> list[_Hypothesis]:

@@ -1,13 +1,13 @@
 """Sampling text, a token at a time."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from wordprior.core.arrays import Float64s
-from wordprior.core.language.model import AnyModel
+from wordprior.core.language.model import AnyModel, draw_by_weight
 from wordprior.core.language.prediction import Ranking, likeliest_to_write, state_after
 from wordprior.core.language.scoring import score_in_detail
 from wordprior.core.language.stream import END
@@ -15,8 +15,6 @@ from wordprior.core.language.writing import Writer, writer_after
 from wordprior.core.text.strings import strings_from
 
 FinishReason = Literal["length", "stop"]
-
-_GROUP = 512
 
 
 class Sampling(NamedTuple):
@@ -117,6 +115,10 @@ def _cut(tokens: deque[Token], length: int) -> Iterator[Token]:
 def _choose(model: AnyModel, state: Any, sampling: Sampling, random: np.random.Generator) -> tuple[int, float] | None:
     """A token other than `<unk>`, and its logprob; None if the model allows none."""
     k = 1 if sampling.temperature == 0 else sampling.top_k
+    if k is None and sampling.temperature == sampling.top_p == 1:
+        word, probability = model.draw(state, random)
+        if word >= END and 0 < probability < np.inf:  # or else draw again, without `<unk>`
+            return word, math.log(probability)
     if k is None:
         probabilities = model.distribution(state)[END:]
     else:
@@ -126,7 +128,7 @@ def _choose(model: AnyModel, state: Any, sampling: Sampling, random: np.random.G
     if not 0 < highest < np.inf:
         return None
     weights = probabilities if sampling.temperature in (0, 1) else (probabilities / highest) ** _power(sampling)
-    chosen = _draw(weights, random) if sampling.top_p == 1 else _draw_from_nucleus(weights, sampling.top_p, random)
+    chosen = _draw_from_nucleus(weights, sampling.top_p, random)
     return END + chosen if k is None else int(ids[chosen]), float(np.log(probabilities[chosen]))
 
 
@@ -134,20 +136,13 @@ def _power(sampling: Sampling) -> float:
     return 1 / max(sampling.temperature, 1e-6)
 
 
-def _draw(weights: Any, random: np.random.Generator) -> int:
-    """A group of weights and then one within it, since plain sums are far quicker than running ones."""
-    if len(weights) > _GROUP:
-        first = _GROUP * _draw(np.add.reduceat(weights, np.arange(0, len(weights), _GROUP)), random)
-        return first + _draw(weights[first : first + _GROUP], random)
-    running: Float64s = np.cumsum(weights, dtype=np.float64)
-    return int(running.searchsorted((1 - random.random()) * running[-1]))
-
-
 def _draw_from_nucleus(weights: Any, share: float, random: np.random.Generator) -> int:
     """Draws among the fewest heaviest weights that hold `share` of the total."""
+    if share == 1:
+        return draw_by_weight(weights, random)
     ascending = np.sort(weights)
     running = np.cumsum(ascending[::-1], dtype=np.float64)
     size = int(running.searchsorted(share * running[-1])) + 1
-    rank = _draw(ascending[::-1][:size], random)
+    rank = draw_by_weight(ascending[::-1][:size], random)
     equals = np.flatnonzero(weights == ascending[-1 - rank])
     return int(equals[rank - np.count_nonzero(weights > ascending[-1 - rank])])

@@ -13,6 +13,8 @@ from wordprior.core.top import top_k
 
 State = TypeVar("State")
 
+_GROUP = 512
+
 
 class LanguageModel(ABC, Generic[State]):
     """A distribution over the next word, given the document so far. BEGIN always has probability 0.
@@ -52,6 +54,12 @@ class LanguageModel(ABC, Generic[State]):
             logprobs: Float64s = np.log(self.distribution(state)[words], dtype=np.float64)
         return logprobs
 
+    def draw(self, state: State, random: np.random.Generator) -> tuple[int, float]:
+        """A token drawn from the distribution, which may be UNKNOWN, and its probability."""
+        probabilities = self.distribution(state)
+        word = draw_by_weight(probabilities, random)
+        return word, float(probabilities[word])
+
     @property
     def reach(self) -> int | None:
         """How many earlier tokens matter, if only the open sentence's do; None if the whole document may.
@@ -70,3 +78,12 @@ class LanguageModel(ABC, Generic[State]):
 
 
 AnyModel = LanguageModel[Any]
+
+
+def draw_by_weight(weights: Any, random: np.random.Generator) -> int:
+    """A group of weights and then one within it, since plain sums are far quicker than running ones."""
+    if len(weights) > _GROUP:
+        first = _GROUP * draw_by_weight(np.add.reduceat(weights, np.arange(0, len(weights), _GROUP)), random)
+        return first + draw_by_weight(weights[first : first + _GROUP], random)
+    running: Float64s = np.cumsum(weights, dtype=np.float64)
+    return int(running.searchsorted((1 - random.random()) * running[-1]))

@@ -7,7 +7,7 @@ import numpy as np
 from wordprior.core.arrays import Bools, Float64s, Int32s
 from wordprior.core.language.maxent.casts import single
 from wordprior.core.language.maxent.classes import word_classes
-from wordprior.core.language.maxent.contexts import Contexts, contexts_of
+from wordprior.core.language.maxent.contexts import TEMPLATES, Contexts, contexts_of
 from wordprior.core.language.maxent.history import History, history_of
 from wordprior.core.language.maxent.learning import RUN, Rates, learn
 from wordprior.core.language.maxent.network import (
@@ -37,6 +37,8 @@ _TOKENS_PER_STEP = 50_000
 EPOCHS = 2
 DROPOUT = 0.2
 RATES = {"biases": 0.05, "contexts": 0.2, "recency": 0.15, "topics": 0.25, "inputs": 0.5, "outputs": 0.1}
+# A plain n-gram is trusted sooner than the many features of classes and skips, which overlap.
+_TEMPLATE_RATES = np.array([2.4 if set(reads) == {"w"} else 0.5 for reads in TEMPLATES.values()], np.float32)
 # Adagrad's sums of squares start above zero, or the faintest first gradient would make a full step.
 FIRST_SQUARES = {"biases": 1.0, "contexts": 0.3, "recency": 1.0, "topics": 0.3, "inputs": 1.0, "outputs": 1.0}
 
@@ -106,5 +108,6 @@ def _descend(
     for step, starts in enumerate(steps):
         done = step / len(steps)
         progress("fitting weights", 0.1 + 0.9 * done)
-        rates = Rates(**{name: single(rate * min(1, 2.05 - 2 * done)) for name, rate in RATES.items()})
+        falling = {name: single(rate * min(1, 2.05 - 2 * done)) for name, rate in RATES.items()}
+        rates = Rates(**falling, templates=_TEMPLATE_RATES)
         learn(network, squares, rates, history, taught, starts, dropout, space, pull)

@@ -7,7 +7,7 @@ import numpy as np
 from wordprior.core.arrays import Bools, Float32Matrix, Float32s, Int64s
 from wordprior.core.kernels import lean_inlined, lean_kernel
 from wordprior.core.language.maxent.casts import narrow, single, unsigned, wide
-from wordprior.core.language.maxent.contexts import TEMPLATE_COUNT, TEMPLATES
+from wordprior.core.language.maxent.contexts import TEMPLATE_COUNT
 from wordprior.core.language.maxent.history import History
 from wordprior.core.language.maxent.network import (
     EMBEDDING,
@@ -27,8 +27,6 @@ RUN = 16
 """Tokens are learnt in runs, taken in random order, so that the topic can be carried from one to the next."""
 _TOPIC_MEMORY = 128
 _SMALL_ERROR = single(0.003)
-_TEMPLATE_RATES = np.array([2.4 if set(reads) == {"w"} else 0.5 for reads in TEMPLATES.values()], np.float32)
-"""A plain n-gram is trusted sooner than the many features of classes and skips, which overlap."""
 
 
 class Rates(NamedTuple):
@@ -38,6 +36,8 @@ class Rates(NamedTuple):
     topics: float
     inputs: float
     outputs: float
+    templates: Float32s
+    """A factor on `contexts` for each template."""
 
 
 @lean_inlined
@@ -65,7 +65,7 @@ def _learn_choice(
     for child in range(width):
         _step(weights.biases, squares.biases, first + child, errors[child], rates.biases)
     for template in range(TEMPLATE_COUNT):
-        rate = rates.contexts * _TEMPLATE_RATES[template]
+        rate = rates.contexts * rates.templates[template]
         for feature in range(unsigned(space.rows[template, 0]), unsigned(space.rows[template, 1])):
             _step(weights.contexts, squares.contexts, feature, errors[choices[feature]], rate)
     for index in range(recent):

@@ -1,19 +1,21 @@
 """The maxent model as the verbs see it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from wordprior.core.arrays import Float32s, Float64s, Int32s, require
+from wordprior.core.arrays import Float32s, Float64s, Int32s, Int64s, require
 from wordprior.core.bundle import stored
 from wordprior.core.errors import InputError
 from wordprior.core.language.lexicon import Lexicon
-from wordprior.core.language.maxent.history import history_of
-from wordprior.core.language.maxent.network import FEATURES, Network, read_context, workspace_for
+from wordprior.core.language.maxent.network import FEATURES, Network
+from wordprior.core.language.maxent.outlook import TreeOutlook, draw_from, top_of
 from wordprior.core.language.maxent.passages import Passage, logprobs_by_passage, passage_after, remembered
-from wordprior.core.language.maxent.scoring import next_probabilities, token_probabilities
-from wordprior.core.language.maxent.topics import INFERRED, MEMORY
+from wordprior.core.language.maxent.scoring import token_probabilities
+from wordprior.core.language.maxent.topics import INFERRED
+from wordprior.core.language.maxent.tree import Leaves, leaves_of
 from wordprior.core.language.model import LanguageModel
 from wordprior.core.language.stream import Stream
 from wordprior.core.top import top_k
@@ -41,14 +43,24 @@ class MaxentModel(LanguageModel[Int32s]):
         return remembered(np.append(state, np.int32(word)))
 
     def distribution(self, state: Int32s) -> Float64s:
-        return self.next_probabilities(state)
+        return self.outlook(state).probabilities()
+
+    def top(self, state: Int32s, k: int, first: int, last: int) -> tuple[Int64s, Float64s]:
+        return top_of(self.outlook(state), k, first, last)
 
     def logprobs_after(self, state: Int32s, words: Int32s) -> Float64s:
         with np.errstate(divide="ignore"):
-            return np.log(self.next_probabilities(state, words))
+            return np.log(self.outlook(state).probabilities(words))
 
-    def next_probabilities(self, state: Int32s, words: Int32s | None = None) -> Float64s:
-        return next_probabilities(self.network, passage_after(state), self.topic, words)
+    def draw(self, state: Int32s, random: np.random.Generator) -> tuple[int, float]:
+        return draw_from(self.outlook(state), random)
+
+    def outlook(self, state: Int32s) -> TreeOutlook:
+        return TreeOutlook(self.network, self._leaves, passage_after(state), self.topic)
+
+    @cached_property
+    def _leaves(self) -> Leaves:
+        return leaves_of(self.network.tree)
 
     def with_topic(self, topic: int) -> Self:
         count = self.network.topics.size
@@ -60,9 +72,7 @@ class MaxentModel(LanguageModel[Int32s]):
 
     def topic_strengths(self, state: Int32s) -> Float32s:
         """The value of each topic's features for the next word."""
-        space, history = workspace_for(self.network), history_of(passage_after(state), self.network.tree)
-        read_context(self.network, history, len(state), MEMORY, self.topic, space)
-        return space.strengths
+        return self.outlook(state).space.strengths
 
     def topic_words(self, topic: int, count: int) -> list[str]:
         """The words that are the best evidence of a topic."""

@@ -54,6 +54,19 @@ class Tree(NamedTuple):
             parents = nodes
 
 
+class Leaves(NamedTuple):
+    nodes: Int32s
+    """By word."""
+    words: Int32s
+    """By node; −1 for one that is no word."""
+
+
+def leaves_of(tree: Tree) -> Leaves:
+    nodes, words = np.maximum(tree.paths[:, 1], tree.paths[:, 2]), np.full(tree.nodes, -1, np.int32)
+    words[nodes] = np.arange(len(nodes))
+    return Leaves(nodes, words)
+
+
 def tree_of(classes: Int32s, counts: Float64s) -> Tree:
     """Groups are runs in spelling order, so that a recent word also raises others that begin as it does."""
     class_count = int(classes.max()) + 1

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordprior.core.arrays import Bools, Float32Matrix, Float64Matrix, Float64s, Int32s, require
+from wordprior.core.arrays import Bools, Float32Matrix, Float64Matrix, Float64s, Int32s, Int64s, require
 from wordprior.core.bundle import stored
 from wordprior.core.language.lexicon import Lexicon
 from wordprior.core.language.maxent.model import MaxentModel
+from wordprior.core.language.maxent.outlook import draw_from, top_of
 from wordprior.core.language.maxent.passages import Passage, logprobs_by_passage, passage_after
 from wordprior.core.language.mixture.caches import CACHES, Recall, recall, recall_next
 from wordprior.core.language.mixture.gate import Evidence, Gate
+from wordprior.core.language.mixture.outlook import MixedOutlook
 from wordprior.core.language.model import LanguageModel, State
 from wordprior.core.language.ngram.model import NgramModel
 from wordprior.core.language.stream import END, UNKNOWN, Stream
@@ -112,19 +114,18 @@ class MixtureModel(Mixture[Int32s]):
         return self.maxent.advance(state, word)
 
     def distribution(self, state: Int32s) -> Float64s:
-        ngram, members = self.components.ngram, self.components.members
-        weights, caches = self._weigh(state)
-        mixed = weights[0] * ngram.distribution(ngram.state(state))
-        for weight, member in zip(weights[1:], members, strict=False):
-            mixed += weight * member.distribution(state)
-        for weight, (words, probabilities) in zip(weights[-len(caches) :], caches, strict=True):
-            np.add.at(mixed, words, weight * probabilities)
-        return mixed  # type: ignore[no-any-return]
+        return self._outlook(state).probabilities()
+
+    def top(self, state: Int32s, k: int, first: int, last: int) -> tuple[Int64s, Float64s]:
+        return top_of(self._outlook(state), k, first, last)
+
+    def draw(self, state: Int32s, random: np.random.Generator) -> tuple[int, float]:
+        return draw_from(self._outlook(state), random)
 
     def blend(self, state: Int32s, words: Int32s) -> Blend:
         ngram, (weights, caches) = self.components.ngram, self._weigh(state)
         rows = [np.exp(ngram.logprobs_after(ngram.state(state), words))]
-        rows += [member.next_probabilities(state, words) for member in self.components.members]
+        rows += [member.outlook(state).probabilities(words) for member in self.components.members]
         distinct, places = np.unique(words, return_inverse=True)
         for cached, probabilities in caches:
             slots = np.searchsorted(distinct, cached)
@@ -138,6 +139,14 @@ class MixtureModel(Mixture[Int32s]):
     def with_topic(self, topic: int) -> Self:
         members = tuple(member.with_topic(topic) for member in self.components.members)
         return replace(self, components=replace(self.components, members=members))
+
+    def _outlook(self, state: Int32s) -> MixedOutlook:
+        ngram, members = self.components.ngram, self.components.members
+        weights, caches = self._weigh(state)
+        listed = weights[0] * ngram.distribution(ngram.state(state))
+        for weight, (words, probabilities) in zip(weights[-len(caches) :], caches, strict=True):
+            np.add.at(listed, words, weight * probabilities)
+        return MixedOutlook(listed, [member.outlook(state) for member in members], weights[1 : -len(caches)])
 
     def _weigh(self, state: Int32s) -> tuple[Float64s, list[tuple[Int32s, Float64s]]]:
         passage = passage_after(state)

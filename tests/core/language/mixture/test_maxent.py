@@ -10,6 +10,7 @@ from tests.core.language.mixture.texts import THEMES, documents, stream_of
 from wordprior.core.corpus import corpus_from
 from wordprior.core.errors import InputError
 from wordprior.core.language.maxent.classes import word_classes
+from wordprior.core.language.maxent.contexts import TEMPLATE_COUNT
 from wordprior.core.language.maxent.history import history_of
 from wordprior.core.language.maxent.learning import Rates, learn
 from wordprior.core.language.maxent.network import WIDTH, Weights, softmax, workspace_for
@@ -34,7 +35,8 @@ def test_the_gradient_matches_finite_differences(family):
 
     # With sums of squares of 1e8 and a rate of 1e4, Adagrad's step is the gradient itself.
     squares = Weights(*(np.full(shape, 1e8, np.float32) for shape in shapes))
-    rates = Rates(**{name: np.float32(1e4 * (name == family)) for name in Weights._fields})
+    alike = np.ones(TEMPLATE_COUNT, np.float32)
+    rates = Rates(**{name: np.float32(1e4 * (name == family)) for name in Weights._fields}, templates=alike)
     stepped, taught = network._replace(weights=deepcopy(weights)), np.arange(passage.size) == position
     no_dropout, pull = np.ones((1, WIDTH), np.float32), np.zeros(WIDTH, np.float32)
     history, starts = history_of(passage, network.tree), np.array([position])
@@ -91,8 +93,8 @@ def test_a_theme_is_a_topic_that_is_inferred_or_given(maxent, theme):
     context = " ".join(f"the {theme}{number} verb1" for number in range(8))
     topic = maxent.topic_strengths(state_after(maxent, context)).argmax()
     assert theme_of(maxent, topic) == theme
-    [(word, _)] = likeliest(maxent.with_topic(topic), state_after(maxent, "the"), 1)
-    assert maxent.lexicon.words.get(word).startswith(theme)
+    given = maxent.with_topic(topic).distribution(state_after(maxent, "the"))
+    assert given[slice(*maxent.lexicon.starting_with(theme))].sum() > 3 / len(THEMES)
 
 
 def test_a_topic_past_the_last_is_refused(maxent):

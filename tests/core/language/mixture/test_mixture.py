@@ -56,6 +56,30 @@ def test_distributions_sum_to_one_and_see_only_the_past(model):
     assert_honest(model, stream, range(0, len(stream.ids), 2))
 
 
+def test_the_pruned_top_k_is_that_of_the_whole_distribution(model):
+    ids, size, random = stream_of(model, documents(1, seed=2)).ids, model.lexicon.size, np.random.default_rng(0)
+    for _ in range(60):
+        state = model.state(ids[: random.integers(len(ids))])
+        first, last = (0, size) if random.random() < 0.5 else sorted(random.choice(size + 1, 2, replace=False))
+        k = min(random.choice([1, 5, 40, size]), last - first)
+        distribution = model.distribution(state)
+        expected = np.sort(distribution[first:last])[::-1][:k]
+        words, logprobs = model.top(state, k, first, last)
+        assert np.exp(logprobs) == pytest.approx(expected[expected > 0], rel=1e-9)
+        assert np.exp(logprobs) == pytest.approx(distribution[words], rel=1e-9)
+        assert len(set(words) & set(range(first, last))) == len(words)
+
+
+def test_draws_follow_the_distribution(model):
+    state, random = model.state(stream_of(model, documents(1, seed=2)).ids[:41]), np.random.default_rng(0)
+    distribution = model.distribution(state)
+    words, probabilities = map(np.array, zip(*(model.draw(state, random) for _ in range(3000)), strict=True))
+    assert probabilities == pytest.approx(distribution[words])
+    order = np.argsort(-distribution)
+    drawn = np.bincount(words, minlength=len(order))[order].cumsum() / len(words)
+    assert abs(drawn - distribution[order].cumsum()).max() < 0.03  # Kolmogorov's bound at 1%
+
+
 def test_a_document_longer_than_any_cache(mixture):
     assert (mixture.maxent.network.tree.paths[:, 2] > 0).any()
     stream = stream_of(mixture, ["\n".join(documents(230))])
