@@ -11,7 +11,7 @@ _PIECE_BYTES = 2**20
 
 def check_json_size(body: bytes) -> None:
     """Counts values and containers without parsing, a piece at a time so that other requests get their turn."""
-    if len(body) <= MAX_CONTAINERS:
+    if len(body) <= MAX_CONTAINERS or (len(body) <= MAX_VALUES and _openings(body) <= MAX_CONTAINERS):
         return
     plain = np.frombuffer(body.replace(b"\\\\", b"").replace(b'\\"', b""), np.uint8)
     values = containers = 0
@@ -27,3 +27,8 @@ def check_json_size(body: bytes) -> None:
                 f"A JSON body may hold {MAX_VALUES:,} keys and values, and {MAX_CONTAINERS:,} lists and objects. "
                 "Send less at a time."
             )
+
+
+def _openings(body: bytes) -> int:
+    """Those within strings too. The two kinds of bracket differ in one bit."""
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) | 0x20 == ord("{")))

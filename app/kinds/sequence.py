@@ -1,8 +1,7 @@
 """The `hmm`, `hmm-tagger` and `crf-tagger` kinds."""
 
+from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from wordprior.app.kinds.kind import Demo, Inputs, Kind
 from wordprior.app.schemas.hmm import HmmOptions
@@ -16,6 +15,7 @@ from wordprior.core.sequence.tagged import has_tags
 from wordprior.core.sequence.tagger import Tagger
 from wordprior.core.sequence.tagger_training import train_tagger
 from wordprior.core.text.strings import strings_from
+from wordprior.core.text.tokenizers import tokenize
 from wordprior.core.text.unicode import code_point_offsets, gather
 from wordprior.core.training import Progress, Trained
 
@@ -29,6 +29,11 @@ _WEATHER = {
 
 
 def _train_hmm(options: HmmOptions, inputs: Inputs, progress: Progress) -> Trained[HiddenMarkovModel]:
+    model, metrics = _fit_hmm(options, inputs, progress)
+    return Trained(replace(model, tokenizer=options.tokenizer), metrics)
+
+
+def _fit_hmm(options: HmmOptions, inputs: Inputs, progress: Progress) -> Trained[HiddenMarkovModel]:
     given = options.parameters()
     if options.corpus is None:
         return given_hmm(given)
@@ -41,7 +46,9 @@ def _train_hmm(options: HmmOptions, inputs: Inputs, progress: Progress) -> Train
 
 
 def _warm_hmm(model: HiddenMarkovModel) -> None:
-    observed, sequences = model.encode(strings_from([""])), np.array([0, 1])
+    texts = strings_from(["a"])
+    spans = tokenize(texts, model.tokenizer)
+    observed, sequences = model.encode(texts.data, spans.starts, spans.ends), spans.text_tokens
     model.decode(observed, sequences)
     model.posteriors(observed, sequences)
     model.sample(1, 1, 0)

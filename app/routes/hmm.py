@@ -1,7 +1,7 @@
 """Decoding, likelihood and sampling with a hidden Markov model."""
 
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from starlette.responses import Response
@@ -13,6 +13,7 @@ from wordprior.app.schemas.hmm import (
     MAX_PATHS,
     MAX_SAMPLED_BYTES,
     MAX_STEPS,
+    MAX_TEXT_BYTES,
     Decoded,
     DecodeReply,
     DecodeRequest,
@@ -25,11 +26,13 @@ from wordprior.app.schemas.hmm import (
     SequencesRequest,
     StatePath,
 )
-from wordprior.core.arrays import Int32s, Int64s
+from wordprior.core.arrays import Bytes, Int32s, Int64s
 from wordprior.core.errors import InputError
 from wordprior.core.sequence.forward_backward import log_totals
 from wordprior.core.sequence.hmm import HiddenMarkovModel
 from wordprior.core.sequence.tagged import flattened, named
+from wordprior.core.text.strings import strings_from
+from wordprior.core.text.tokenizers import tokenize
 
 router = new_router("Hidden Markov models")
 
@@ -41,23 +44,43 @@ def require_at_most(amount: int, limit: int, what: str) -> None:
         raise InputError(f"{what} come to {amount:,}, and the limit is {limit:,}. Ask for less in one request.")
 
 
+class _Batch(NamedTuple):
+    """Symbol i is `data[starts[i]:ends[i]]`, and its id is `observed[i]`."""
+
+    data: Bytes
+    starts: Int64s
+    ends: Int64s
+    observed: Int32s
+    offsets: Int64s
+
+    def reason(self, sequence: int) -> str:
+        """Why it is impossible."""
+        first, last = self.offsets[sequence : sequence + 2]
+        position = self.observed[first:last].argmin()
+        if self.observed[first + position] >= 0:
+            return "Every path through this sequence has probability 0."
+        symbol = self.data[self.starts[first + position] : self.ends[first + position]].tobytes().decode()
+        return f"The symbol {symbol[:80]!r} at position {position} is not one of the model's symbols."
+
+
 def _is_quick(model: HiddenMarkovModel, request: SequencesRequest) -> bool:
-    steps = sum(map(len, request.sequences)) * len(model.states) ** 2 * getattr(request, "top_k", 1)
-    return steps < 100_000 and model.emissions.size < 100_000
+    steps = sum(map(len, request.sequences or request.texts or ())) * len(model.states) ** 2
+    return steps * getattr(request, "top_k", 1) < 100_000 and model.emissions.size < 100_000
 
 
-def _observed(model: HiddenMarkovModel, request: SequencesRequest, per_symbol: int) -> tuple[Int32s, Int64s]:
-    count = sum(map(len, request.sequences))
-    require_at_most(max(count, len(request.sequences)) * per_symbol, MAX_ITEMS, "The states or numbers in the reply")
+def _read(model: HiddenMarkovModel, request: SequencesRequest, per_symbol: int) -> _Batch:
+    if request.texts is None:
+        (data, edges), offsets = flattened(request.sequences or [])
+        starts, ends = edges[:-1], edges[1:]
+    else:
+        texts = strings_from(request.texts)
+        require_at_most(len(texts.data), MAX_TEXT_BYTES, "The bytes of `texts`")
+        spans = tokenize(texts, model.tokenizer)
+        data, starts, ends, offsets = texts.data, spans.starts, spans.ends, spans.text_tokens
+    count = len(starts)
+    require_at_most(max(count, len(offsets) - 1) * per_symbol, MAX_ITEMS, "The states or numbers in the reply")
     require_at_most(count * len(model.states) ** 2, MAX_STEPS, "The symbols times the square of the model's states")
-    symbols, offsets = flattened(request.sequences)
-    return model.encode(symbols), offsets
-
-
-def _reason(symbols: list[str], ids: Int32s) -> str:
-    if ids.min() >= 0:
-        return "Every path through this sequence has probability 0."
-    return f"The symbol {symbols[ids.argmin()][:80]!r} at position {ids.argmin()} is not one of the model's symbols."
+    return _Batch(data, starts, ends, model.encode(data, starts, ends), offsets)
 
 
 @verb(router, "decode", example=("weather", _WEEKEND), quick=_is_quick)
@@ -67,8 +90,9 @@ def decode(served: Served[HiddenMarkovModel], request: DecodeRequest) -> DecodeR
     A sequence that is impossible, or holds an unknown symbol, gets nulls and a `reason`; the others are unharmed.
     """
     model = served.model
-    require_at_most(len(request.sequences) * request.top_k, MAX_PATHS, "The paths in the reply")
-    observed, offsets = _observed(model, request, request.top_k)
+    require_at_most(len(request.sequences or request.texts or ()) * request.top_k, MAX_PATHS, "The paths in the reply")
+    batch = _read(model, request, request.top_k)
+    observed, offsets = batch.observed, batch.offsets
     if request.method == "viterbi":
         paths = model.decode(observed, offsets, request.top_k)
         possible = paths.scores[:, 0] > -np.inf
@@ -83,9 +107,9 @@ def decode(served: Served[HiddenMarkovModel], request: DecodeRequest) -> DecodeR
         for result, scores, *ranked in zip(results, paths.scores.tolist(), *ranks, strict=True):
             pairs = zip(ranked, scores, strict=True)
             result["paths"] = [StatePath(states=states, logprob=score) for states, score in pairs if score > -np.inf]
-    for at in np.flatnonzero(~possible):
+    for at in np.flatnonzero(~possible).tolist():
         results[at]["states"] = None
-        results[at]["reason"] = _reason(request.sequences[at], observed[offsets[at] : offsets[at + 1]])
+        results[at]["reason"] = batch.reason(at)
     return DecodeReply(**stamp(served), results=results)
 
 
@@ -96,7 +120,8 @@ def likelihood(served: Served[HiddenMarkovModel], request: LikelihoodRequest) ->
     A sequence that is impossible, or holds an unknown symbol, gets nulls and a `reason`; the others are unharmed.
     """
     model = served.model
-    observed, offsets = _observed(model, request, len(model.states) if request.posteriors else 1)
+    batch = _read(model, request, len(model.states) if request.posteriors else 1)
+    observed, offsets = batch.observed, batch.offsets
     reply = LikelihoodReply(model=served.name, version=served.version, results=[])
     rows: Any  # an array, which is encoded as the lists that the schema promises
     if request.posteriors:
@@ -109,8 +134,8 @@ def likelihood(served: Served[HiddenMarkovModel], request: LikelihoodRequest) ->
     else:
         logprobs = log_totals(model.trellis(observed, offsets))
         reply["results"] = [{"logprob": logprob} for logprob in logprobs.tolist()]
-    for at in np.flatnonzero(np.isinf(logprobs)):
-        reply["results"][at]["reason"] = _reason(request.sequences[at], observed[offsets[at] : offsets[at + 1]])
+    for at in np.flatnonzero(np.isinf(logprobs)).tolist():
+        reply["results"][at]["reason"] = batch.reason(at)
     return reply
 
 
@@ -135,4 +160,5 @@ def get_parameters(served: Annotated[Served[HiddenMarkovModel], served_model(Hid
     model = served.model
     names = {"states": model.states, "symbols": model.symbols.words.to_list()}
     numbers = {name: np.ascontiguousarray(getattr(model, name)) for name in ("start", "transitions", "emissions")}
-    return json_response(names | numbers)
+    reading = {} if model.tokenizer == "whitespace" else {"tokenizer": model.tokenizer}
+    return json_response(names | numbers | reading)

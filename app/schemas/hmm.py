@@ -4,13 +4,14 @@ from typing import Annotated, Literal, NotRequired, Self
 
 from pydantic import Field, model_validator
 
-from wordprior.app.schemas.common import MAX_BATCH, Body, ModelReply, Name, Options, Reply, Seed
+from wordprior.app.schemas.common import MAX_BATCH, Body, ModelReply, Name, Options, Reply, Seed, Texts
 from wordprior.core.sequence.hmm_parameters import MAX_EMISSIONS, MAX_STATES, Parameters, parameters_from
 from wordprior.core.text.tokenizers import TokenizerName
 
 MAX_ITEMS = 20_000_000
 """Symbols, tokens or probabilities in one request or reply."""
 MAX_PATHS = 2_000_000
+MAX_TEXT_BYTES = 40_000_000
 MAX_SAMPLED_BYTES = 500_000_000
 MAX_STEPS = 300_000_000_000
 """A request's symbols times the square of the model's states."""
@@ -52,7 +53,7 @@ class HmmOptions(Options):
     restarts: Annotated[int, Field(ge=1, le=100)] | None = None
     """How many random starts to try; the likeliest result is kept. By default 8 for a small job, down to 1."""
     tokenizer: TokenizerName = "whitespace"
-    """How untagged text becomes symbols. `characters` suits DNA."""
+    """How an untagged corpus, and a request's `texts`, become symbols. `characters` suits DNA."""
 
     def parameters(self) -> Parameters:
         return parameters_from(self.states, self.symbols, self.start, self.transitions, self.emissions)
@@ -78,11 +79,21 @@ class HmmParameters(Reply):
     """For each state, the probability of moving to each state."""
     emissions: list[list[float]]
     """For each state, the probability of each symbol."""
+    tokenizer: NotRequired[TokenizerName]
+    """Unless it is the default."""
 
 
 class SequencesRequest(Body):
-    sequences: Annotated[list[list[Symbol]], Field(max_length=MAX_BATCH)]
-    """A batch: `results` has an entry for each. Up to 20,000,000 symbols in all."""
+    sequences: Annotated[list[list[Symbol]], Field(max_length=MAX_BATCH)] | None = None
+    """A batch: `results` has an entry for each. Up to 20,000,000 symbols in all. Give this or `texts`."""
+    texts: Texts | None = None
+    """Each is one sequence, which the model's `tokenizer` cuts into symbols. Long ones are read far quicker so."""
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if (self.sequences is None) == (self.texts is None):
+            raise ValueError("give either `sequences` or `texts`")
+        return self
 
 
 class DecodeRequest(SequencesRequest):

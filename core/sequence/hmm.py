@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from wordprior.core.arrays import Bools, Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s, require
+from wordprior.core.arrays import Bools, Bytes, Float64Matrix, Float64s, Int32Matrix, Int32s, Int64s, require
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import lean_kernel
 from wordprior.core.sequence.forward_backward import posteriors
 from wordprior.core.sequence.lanes import aligned
 from wordprior.core.sequence.trellis import Trellis, chain, require_room
 from wordprior.core.sequence.viterbi import Paths, best_paths, exact_margin
-from wordprior.core.text.strings import Strings
+from wordprior.core.text.tokenizers import TokenizerName
 from wordprior.core.text.vocabulary import Vocabulary, look_up
 
 
@@ -25,6 +25,7 @@ class HiddenMarkovModel:
     transitions: Float64Matrix
     emissions: Float64Matrix
     """Rows are states."""
+    tokenizer: TokenizerName = "whitespace"
 
     def check(self) -> None:
         states = len(self.states)
@@ -46,9 +47,9 @@ class HiddenMarkovModel:
             nodes, edges = map(np.log, self._weights)
         return nodes, aligned(edges), exact_margin(edges[1:])
 
-    def encode(self, symbols: Strings) -> Int32s:
-        """Each symbol's id, or −1."""
-        return look_up(self.symbols, symbols.data, symbols.offsets[:-1], symbols.offsets[1:])
+    def encode(self, data: Bytes, starts: Int64s, ends: Int64s) -> Int32s:
+        """The id of each span's symbol, or −1."""
+        return look_up(self.symbols, data, starts, ends)
 
     def trellis(self, observed: Int32s, sequences: Int64s) -> Trellis:
         """In plain probabilities, for sums over paths."""

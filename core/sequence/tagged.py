@@ -1,7 +1,9 @@
 """A corpus as sentences of tagged tokens."""
 
 import ast
+from functools import reduce
 from itertools import chain, pairwise
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +47,8 @@ def distinct(strings: Strings) -> tuple[Strings, Int32s]:
 
 def flattened(lists: list[list[str]]) -> tuple[Strings, Int64s]:
     """All the items, and the offsets of the lists into them."""
-    return strings_from(list(chain.from_iterable(lists))), offsets_of(list(map(len, lists)))
+    items = lists[0] if len(lists) == 1 else reduce(iadd, lists, [])
+    return strings_from(items), offsets_of(list(map(len, lists)))
 
 
 def runs(items: Any, offsets: Int64s) -> list[Any]:

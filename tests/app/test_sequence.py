@@ -50,6 +50,18 @@ def test_a_bad_sequence_does_not_harm_its_batch(service, fever, verb, options):
     assert "probability 0" in impossible["reason"]
     assert [fine] == service.call(fever, verb, sequences=[DAYS], **options)["results"]
     assert service.call(fever, verb, sequences=[], **options)["results"] == []
+    texts = list(map(" ".join, batch))
+    assert service.call(fever, verb, texts=texts, **options)["results"] == [unknown, impossible, empty, fine]
+
+
+def test_texts_are_cut_as_the_corpus_was(service):
+    service.upload("dna", "ACGTTGCA\nGGCATT\n")
+    service.train("dna", "hmm", corpus="dna", states=2, tokenizer="characters")
+    service.train("dna-copy", "hmm", **service.get("/v1/models/dna/parameters"))
+    expected = service.call("dna", "decode", sequences=[list("GATTACA")])["results"]
+    assert len(expected[0]["states"]) == 7
+    assert service.call("dna-copy", "decode", texts=["GATTACA"])["results"] == expected
+    assert "either" in refusal(service.post("dna", "decode", texts=["A"], sequences=[["A"]]), 422)
 
 
 def test_parameters_read_from_one_model_make_another(service, fever):
