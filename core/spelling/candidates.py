@@ -4,7 +4,7 @@ Two words meet in a bucket of the index if deleting up to two letters from the s
 (Garbe's symmetric deletes), or if their consonants sound nearly the same, which reaches far wilder misspellings.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from wordprior.core.arrays import (
 from wordprior.core.bundle import stored
 from wordprior.core.kernels import kernel, lean_inlined, lean_kernel, prefetch
 from wordprior.core.spelling.channel import Channel, edit_cost, find_pieces, new_tables
+from wordprior.core.spelling.distances import LANES, ROOM, edit_distances, mark_places
 from wordprior.core.spelling.letters import LONGEST_WORD, Spellings, sound
 from wordprior.core.text.vocabulary import ABSENT
 from wordprior.core.top import new_heap, offer, sort_heap
@@ -32,7 +33,7 @@ _MOST_KEYS = 2 + 2 * _PREFIX + _PREFIX * (_PREFIX - 1) // 2
 _SHORTEST_VAGUE_SOUND = 4
 """Fewer consonants than this, less one, would say too little about a word."""
 _BUCKETS_PER_WORD = 12
-_SHORTLIST = 16
+_MOST_SIFTED, _SHORTLIST = 8192, 16
 _FIRST_EDIT, _FURTHER_EDIT, _DEAREST_EDIT = 1.5, 4.2, 7.5
 """Edits seldom cost less, or more, so a word that needs too many of them for its frequency is never aligned."""
 
@@ -135,20 +136,6 @@ def build_index(lexicon: Spellings, letters: list[str]) -> CandidateIndex:
 
 
 @lean_inlined
-def _distance(matches: Int64s, length: int, letters: Int32s, start: int, end: int) -> int:
-    """The edit distance, a swap counting as one, by Hyyrö's bit vectors. `matches` has each letter's places."""
-    up, down, diagonal, previous, distance = -1, 0, 0, 0, length
-    for position in range(start, end):
-        match = matches[np.uint8(letters[np.uint64(position)])]
-        diagonal = (((match & up) + up) ^ up) | match | down | ((~diagonal & match) << 1) & previous
-        more, less = down | ~(diagonal | up), diagonal & up
-        distance += (more >> (length - 1) & 1) - (less >> (length - 1) & 1)
-        more = more << 1 | 1
-        up, down, previous = less << 1 | ~(diagonal | more), diagonal & more, match
-    return distance
-
-
-@lean_inlined
 def _holds(words: Int64s, word: int) -> bool:
     held = False
     for place in range(len(words)):
@@ -161,41 +148,66 @@ def _least_cost(edits: int) -> float:
     return _FIRST_EDIT + _FURTHER_EDIT * (edits - 1)
 
 
+@lean_inlined
+def _most_edits(written: Int32s, fewest: int) -> int:
+    return 1 if fewest == 1 else (len(written) + 2) // 2
+
+
+@lean_inlined
+def _fewest_edits(signature: int, other: int) -> int:
+    return max(_count_bits(signature & ~other), _count_bits(other & ~signature))
+
+
 @lean_kernel
-def _shortlist(
-    index: CandidateIndex,
-    lexicon: Spellings,
-    priors: Float32s,
-    written: Int32s,
-    keys: Int64s,
-    fewest_edits: int,
-    floor: float,
-    matches: Int64s,
-    hopes: Float64s,
-    words: Int64s,
+def _sift(
+    index: CandidateIndex, priors: Float32s, written: Int32s, keys: Int64s, edits: int, floor: float, sifted: Int32s
 ) -> int:
-    """The words in these buckets that may score highest, to judge by their number of edits, best first."""
-    letters, offsets = lexicon
+    """Lists the words of these buckets whose letters and frequency leave them a hope, as far as there is room."""
     buckets, entries, signatures, _ = index
-    signature, mask, most_edits = _signature(written), len(buckets) - 2, (len(written) + 2) // 2
-    for place in range(len(words)):
-        hopes[place], words[place] = -np.inf, ABSENT
+    signature, mask, most_edits, count = _signature(written), len(buckets) - 2, _most_edits(written, edits), 0
     for key in keys:
         prefetch(entries, buckets[key & mask])
     for key in keys:
-        for entry in range(buckets[key & mask], buckets[(key & mask) + 1]):
-            word: Any = np.int64(entries[np.uint64(entry)])
-            budget, other = priors[np.uint32(word)] - floor, signatures[np.uint32(word)]
-            if budget < _least_cost(fewest_edits):
+        first = buckets[key & mask]
+        for entry in range(first, min(buckets[(key & mask) + 1], first + len(sifted) - count)):
+            word = np.uint32(entries[np.uint64(entry)])
+            budget, other = priors[word] - floor, signatures[word]
+            if budget < _least_cost(edits):
                 break
-            edits = max(_count_bits(signature & ~other), _count_bits(other & ~signature))
-            if _least_cost(edits) <= budget and edits <= most_edits and signature & other:
-                start, end = offsets[word], offsets[word + 1]
-                edits = _distance(matches, len(written), letters, start, end)
-                near = fewest_edits <= edits <= (1 if fewest_edits == 1 else most_edits) and end - start <= LONGEST_WORD
-                if near and _least_cost(edits) <= budget and not _holds(words, word):
-                    offer(hopes, words, priors[word] - _least_cost(edits), word)
-                    floor = max(floor, hopes[0], priors[word] - _DEAREST_EDIT * edits)
+            # Always written and only sometimes kept: a branch here could not be predicted.
+            fewest, sifted[np.uint64(count)] = _fewest_edits(signature, other), word
+            count += (_least_cost(fewest) <= budget) & (fewest <= most_edits) & (signature & other != 0)
+    return count
+
+
+@lean_kernel
+def _shortlist(
+    lexicon: Spellings,
+    priors: Float32s,
+    written: Int32s,
+    sifted: Int32s,
+    fewest_edits: int,
+    floor: float,
+    matches: Int64s,
+    room: Int64s,
+    hopes: Float64s,
+    words: Int64s,
+) -> int:
+    """Of the sifted words, those that may score highest, to judge by their number of edits, best first."""
+    (letters, offsets), most_edits = lexicon, _most_edits(written, fewest_edits)
+    for place in range(len(words)):
+        hopes[place], words[place] = -np.inf, ABSENT
+    for word in sifted:
+        prefetch(letters, offsets[np.uint32(word)])
+    for first in range(0, len(sifted), LANES):
+        some = sifted[first : first + LANES]
+        edit_distances(matches, len(written), lexicon, some, room)
+        for lane, word in enumerate(some):
+            edits, prior = room[lane], priors[np.uint32(word)]
+            near = (fewest_edits <= edits) & (edits <= most_edits) & (_least_cost(edits) <= prior - floor)
+            if near and offsets[word + 1] - offsets[word] <= LONGEST_WORD and not _holds(words, word):
+                offer(hopes, words, prior - _least_cost(edits), word)
+                floor = max(floor, hopes[0], prior - _DEAREST_EDIT * edits)
     return sort_heap(hopes, words)
 
 
@@ -218,16 +230,13 @@ def find_candidates(
     letters, offsets = lexicon
     meant_pieces, written_pieces, table = new_tables()
     consonants, keys, matches = np.empty(_PREFIX, np.int32), np.empty(_MOST_KEYS, np.int64), np.empty(256, np.int64)
-    hopes, words = new_heap(_SHORTLIST)
+    (hopes, words), sifted, room = new_heap(_SHORTLIST), np.empty(_MOST_SIFTED, np.int32), np.zeros(ROOM, np.int64)
     for query in range(len(floors)):
         written = queries.letters[queries.offsets[query] : queries.offsets[query + 1]]
         floor = floors[query]
         if not 0 < len(written) <= LONGEST_WORD or floor == np.inf:
             continue
-        for letter in range(len(matches)):
-            matches[letter] = 0
-        for position in range(len(written)):
-            matches[written[position] & 255] |= 1 << position
+        mark_places(written, matches)
         find_pieces(channel, written, written_pieces)
         near, count = _find_keys(written, index.sounds, consonants, keys)
         for key in keys[:count]:
@@ -235,9 +244,8 @@ def find_candidates(
         # The words one edit away come first, because their scores rule out most of the others.
         for edits in range(1, 3):
             searched = keys[: min(len(written), _PREFIX) + 1 if edits == 1 else count]
-            for place in range(
-                _shortlist(index, lexicon, priors, written, searched, edits, floor, matches, hopes, words)
-            ):
+            some = sifted[: _sift(index, priors, written, searched, edits, floor, sifted)]
+            for place in range(_shortlist(lexicon, priors, written, some, edits, floor, matches, room, hopes, words)):
                 if hopes[place] <= floor:
                     break
                 word = words[place]

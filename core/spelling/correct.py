@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordprior.core.arrays import Bools, Int64s
+from wordprior.core.arrays import Bools, Int64s, offsets_of
 from wordprior.core.parallel import in_parallel
 from wordprior.core.spelling.decoder import JOIN, JOINED, KEEP, PHRASE, Decoding, decode, foreign_stretches
 from wordprior.core.spelling.model import Speller
@@ -25,6 +25,15 @@ _LEAST_GAIN, _LEAST_UNKNOWN_GAIN, _MOST_GAIN, _FOREIGN_ENTRY = -6.0, -1.0, 4.9, 
 """So a whole sentence needs three odd words to count as foreign, and a stretch within one needs five."""
 _LEAST_ALTERNATIVE = 0.001
 _BLOCK_BYTES = 1 << 19
+
+
+class _Choices(NamedTuple):
+    """Those of change i are `bounds[i]` up to `bounds[i + 1]`: the chosen reading, and then the likeliest others."""
+
+    words: list[Any]
+    """None stands for the text as written."""
+    chances: list[float]
+    bounds: list[int]
 
 
 def correct(
@@ -69,10 +78,7 @@ def _is_changed(tokens: Tokens, readings: Readings, decoding: Decoding, confiden
     return is_changed
 
 
-def _rank(
-    speller: Speller, readings: Readings, decoding: Decoding, changed: Int64s, alternatives: int
-) -> list[list[tuple[str | None, float]]]:
-    """For each changed token, the chosen reading and the likeliest others. None stands for the text as written."""
+def _rank(speller: Speller, readings: Readings, decoding: Decoding, changed: Int64s, alternatives: int) -> _Choices:
     path, rows = decoding.path[changed], np.arange(len(changed))
     chances = np.minimum(decoding.posteriors[changed], 1).astype(np.float64).round(4)
     # An alternative replaces the same span: a join's is only to leave both words alone, and a word's is no join.
@@ -91,43 +97,39 @@ def _rank(
         words[place] = None
     for place in np.flatnonzero((reading == PHRASE) & (readings.second_words[token] != ABSENT)).tolist():
         words[place] += " " + known.get(readings.second_words[token[place]])
-    ranked = list(zip(words, chances[row, reading].tolist(), strict=True))
-    return [ranked[start:end] for start, end in pairwise([0, *np.cumsum(is_shown.sum(axis=1)).tolist()])]
+    return _Choices(words, chances[row, reading].tolist(), offsets_of(is_shown.sum(axis=1)).tolist())
 
 
 def _rewrite(
-    texts: list[str],
-    block: Strings,
-    tokens: Tokens,
-    changed: Int64s,
-    is_join: Bools,
-    choices: list[list[tuple[str | None, float]]],
+    texts: list[str], block: Strings, tokens: Tokens, changed: Int64s, is_join: Bools, choices: _Choices
 ) -> list[dict[str, Any]]:
-    bounds = np.searchsorted(changed, tokens.texts)
+    (words, chances, bounds), by_text = choices, np.searchsorted(changed, tokens.texts)
     edges = np.column_stack((tokens.starts[changed], tokens.ends[changed + is_join])).ravel()
-    points, shapes = code_point_offsets(block, 2 * bounds, edges).tolist(), tokens.shapes[changed].tolist()
-    results = []
-    for text, (first, last) in zip(texts, pairwise(bounds.tolist()), strict=True):
-        corrections, parts, end, curly = [], [], 0, "’" in text and "'" not in text
+    starts, ends = code_point_offsets(block, 2 * by_text, edges).reshape(-1, 2).T.tolist()
+    shapes, results = tokens.shapes[changed].tolist(), []
+    for text, (first, last) in zip(texts, pairwise(by_text.tolist()), strict=True):
+        corrections, parts, done, curly = [], [], 0, "’" in text and "'" not in text
         for change in range(first, last):
-            parts.append(text[end : points[2 * change]])
-            start, end = points[2 * change], points[2 * change + 1]
-            original, ranked = text[start:end], choices[change]
-            if shapes[change] != LOWER or curly:
-                ranked = [(word and _styled(word, original, shapes[change], curly), chance) for word, chance in ranked]
-            replacement, probability = ranked[0]
-            parts.append(replacement or original)
+            start, end, chosen, others = starts[change], ends[change], bounds[change], []
+            original, is_styled = text[start:end], shapes[change] != LOWER or curly
+            for choice in range(chosen, bounds[change + 1]):
+                if is_styled and words[choice]:
+                    words[choice] = _styled(words[choice], original, shapes[change], curly)
+                if choice > chosen:
+                    others.append({"text": words[choice] or original, "probability": chances[choice]})
+            parts += text[done:start], words[chosen] or original
+            done = end
             corrections.append(
                 {
                     "start": start,
                     "end": end,
                     "original": original,
-                    "replacement": replacement,
-                    "probability": probability,
-                    "alternatives": [{"text": word or original, "probability": chance} for word, chance in ranked[1:]],
+                    "replacement": words[chosen],
+                    "probability": chances[chosen],
+                    "alternatives": others,
                 }
             )
-        results.append({"text": "".join(parts) + text[end:], "corrections": corrections})
+        results.append({"text": "".join(parts) + text[done:], "corrections": corrections})
     return results
 
 

@@ -11,7 +11,7 @@ from wordprior.core.language.stream import UNKNOWN
 from wordprior.core.parallel import blocks, in_parallel
 from wordprior.core.spelling.candidates import find_candidates
 from wordprior.core.spelling.decoder import JOIN, JOINED, KEEP, NEAR, PHRASE, READINGS, Lattice
-from wordprior.core.spelling.letters import LONGEST_WORD, Spellings, append, spellings_of
+from wordprior.core.spelling.letters import LONGEST_WORD, append, spellings_of
 from wordprior.core.spelling.model import Speller
 from wordprior.core.spelling.tokens import ODD, TITLE, UPPER, Tokens
 from wordprior.core.text.strings import Strings
@@ -36,7 +36,7 @@ _SLIP, _WILDEST, _CARE = 6.0, 10.0, 0.5
 
 # How far below the written word, and below the best other reading, a reading is still worth decoding.
 _MARGIN, _CONTEXT_MARGIN, _KNOWN_MARGIN = 2.5, 2.5, 4.5
-_LETTERS_PER_THREAD = 1000
+_BYTES_PER_THREAD = 4000
 _BLANK, _HYPHEN = b" -"
 
 
@@ -62,13 +62,17 @@ class Readings(NamedTuple):
 def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: Vocabulary | None) -> Readings:
     dictionary, form = speller.dictionary, tokens.form
     data, offsets = tokens.forms
-    spellings = spellings_of(tokens.forms)
-    is_held = _has_strange_accent(speller, tokens.forms) | (np.diff(spellings.offsets) > LONGEST_WORD)
+    is_held = _has_strange_accent(speller, tokens.forms)
+    is_held |= pc.utf8_length(tokens.forms.to_arrow()).to_numpy() > LONGEST_WORD
     if protected is not None:
         is_held |= look_up(protected, data, offsets[:-1], offsets[1:]) != ABSENT
     is_free = (tokens.shapes != ODD) & ~is_held[form]
     is_wanted = np.bincount(form[is_free], minlength=tokens.forms.size) > 0
-    forms = _read_forms(speller, tokens.forms, spellings, is_wanted)
+    shares = in_parallel(
+        lambda block: _read_forms(speller, tokens.forms.between(*block), is_wanted[slice(*block)]),
+        blocks(offsets, _BYTES_PER_THREAD),
+    )
+    forms = Forms(*map(np.concatenate, zip(*shares, strict=True)))
 
     scores, words = forms.scores[form], forms.words[form]
     second_words, lengths = forms.second_words[form], forms.lengths[form]
@@ -108,9 +112,9 @@ def _has_strange_accent(speller: Speller, forms: Strings) -> Bools:
     return strange
 
 
-def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wanted: Bools) -> Forms:
+def _read_forms(speller: Speller, forms: Strings, is_wanted: Bools) -> Forms:
     """Only the wanted forms get readings other than KEEP."""
-    dictionary, (data, offsets) = speller.dictionary, forms
+    dictionary, (data, offsets), spellings = speller.dictionary, forms, spellings_of(forms)
     scores = np.full((forms.size, READINGS), -np.inf, np.float32)
     words = np.full((forms.size, READINGS), ABSENT, np.int32)
     words[:, KEEP] = own = look_up(dictionary.vocabulary, data, offsets[:-1], offsets[1:])
@@ -133,13 +137,7 @@ def _read_forms(speller: Speller, forms: Strings, spellings: Spellings, is_wante
     near_scores = np.full((forms.size, READINGS - NEAR), -np.inf)
     near_words = np.full((forms.size, READINGS - NEAR), ABSENT, np.int64)
     model = (speller.index, speller.channel, dictionary.spellings, dictionary.misspelt_logprobs)
-
-    def search(block: tuple[int, int]) -> None:
-        rows = slice(*block)
-        queries = Spellings(spellings.letters, spellings.offsets[rows.start : rows.stop + 1])
-        find_candidates(*model, queries, floors[rows], margin, near_scores[rows], near_words[rows])
-
-    in_parallel(search, blocks(spellings.offsets, _LETTERS_PER_THREAD))
+    find_candidates(*model, spellings, floors, margin, near_scores, near_words)
     is_repeated = (near_words == words[:, PHRASE, None]) & (second_words == ABSENT)[:, None]
     scores[:, PHRASE] = np.maximum(scores[:, PHRASE], np.where(is_repeated, near_scores, -np.inf).max(axis=1))
     is_hopeless = near_scores < near_scores.max(axis=1, keepdims=True) - margin

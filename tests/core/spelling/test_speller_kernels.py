@@ -13,6 +13,7 @@ from wordprior.core.language.stream import END, FIRST_WORD, Stream
 from wordprior.core.spelling import channel as channels
 from wordprior.core.spelling.candidates import build_index, find_candidates
 from wordprior.core.spelling.decoder import JOIN, JOINED, KEEP, NEAR, READINGS, Lattice, decode, foreign_stretches
+from wordprior.core.spelling.distances import LANES, ROOM, edit_distances, mark_places
 from wordprior.core.spelling.edits import learn_channel
 from wordprior.core.spelling.letters import spellings_of
 from wordprior.core.text.strings import strings_from
@@ -39,6 +40,14 @@ def uniform_channel():
     channel, step = learn_channel([], LETTERS), 10 * channels.STEPS_PER_NAT
     costs = np.where(channel.costs < channels.NEVER, step, channels.NEVER).astype(np.uint8)
     return channel._replace(costs=costs, swap=step, doubling=step, undoubling=step)
+
+
+@given(st.text("abcя", min_size=1, max_size=40), st.lists(st.text("abcя", min_size=1), min_size=1, max_size=LANES))
+def test_distances_are_those_of_rapidfuzz(word, others):
+    matches, room = np.empty(256, np.int64), np.zeros(ROOM, np.int64)
+    mark_places(spelt(word).letters, matches)
+    edit_distances(matches, len(word), spelt(*others), np.arange(len(others), dtype=np.int32), room)
+    assert room[: len(others)].tolist() == [OSA.distance(word, other) for other in others]
 
 
 @given(words, words)
