@@ -1,17 +1,14 @@
 """Sending a file of any size to a model, a batch of lines at a time."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from typing import IO, NamedTuple
 
 from wordprior.app.cli.client import Json
 from wordprior.app.cli.output import CommandError
+from wordprior.core.pipeline import pipelined
 
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
-
-_IN_FLIGHT = 3
+IN_FLIGHT = 3
+"""Batches at once, to keep both ends busy."""
 
 
 class Answered(NamedTuple):
@@ -37,16 +34,9 @@ def texts_of(lines: list[bytes], errors: str = "strict") -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
-def pipelined(work: Callable[[Batch], Result], batches: Iterable[Batch], *, typed: bool = False) -> Iterator[Result]:
-    """`work` on each batch, in order. Unless they are being typed, a few are in flight to keep both ends busy."""
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(_IN_FLIGHT) as pool:
-        for batch in batches:
-            pending.append(pool.submit(work, batch))
-            if typed or len(pending) == _IN_FLIGHT:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+def ahead_for(file: IO[bytes]) -> int:
+    """None are read ahead while someone is typing them."""
+    return 0 if file.isatty() else IN_FLIGHT
 
 
 def answer_lines(
@@ -58,4 +48,4 @@ def answer_lines(
         texts = texts_of(lines)
         return Answered(lines, texts, ask(texts)["results"])
 
-    return pipelined(answer, line_batches(file, size, most), typed=file.isatty())
+    return pipelined(answer, line_batches(file, size, most), ahead_for(file))

@@ -8,8 +8,9 @@ from typing import IO, NamedTuple
 import orjson
 
 from wordprior.app.cli.client import Client, Json
-from wordprior.app.cli.lines import line_batches, pipelined, texts_of
+from wordprior.app.cli.lines import ahead_for, line_batches, texts_of
 from wordprior.app.cli.output import CommandError, note
+from wordprior.core.pipeline import pipelined
 
 JUNK_BITS_PER_BYTE = 6.0
 """Prose costs a model of its language 2 to 5 bits a byte; keyboard mash and encoded data cost 7 and more."""
@@ -63,7 +64,7 @@ def score_lines(
     def score(batch: tuple[list[bytes], list[str]]) -> ScoredLines:
         return ScoredLines(*batch, ask(texts=batch[1], details=details))
 
-    yield from pipelined(score, read(), typed=file.isatty())
+    yield from pipelined(score, read(), ahead_for(file))
     if unreadable:
         note(f"Lines that are not JSON with text in {field!r} counted as empty: {unreadable:,}, from line {earliest}.")
 

@@ -70,8 +70,8 @@ def _is_quick(model: HiddenMarkovModel, request: SequencesRequest) -> bool:
 
 def _read(model: HiddenMarkovModel, request: SequencesRequest, per_symbol: int) -> _Batch:
     if request.texts is None:
-        (data, edges), offsets = flattened(request.sequences or [])
-        starts, ends = edges[:-1], edges[1:]
+        symbols, offsets = flattened(request.sequences or [])
+        data, starts, ends = symbols.spans
     else:
         texts = strings_from(request.texts)
         require_at_most(len(texts.data), MAX_TEXT_BYTES, "The bytes of `texts`")

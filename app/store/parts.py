@@ -1,9 +1,7 @@
 """A corpus's documents on disk: a list of immutable Parquet parts, each small enough to rewrite."""
 
 import secrets
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +14,7 @@ from wordprior.app.store.files import Draft
 from wordprior.core.corpus import DOCUMENTS
 from wordprior.core.errors import InputError
 from wordprior.core.parallel import THREADS
+from wordprior.core.pipeline import pipelined
 
 FORMAT = b"1"
 PART_BYTES = 16 * 2**20
@@ -108,19 +107,6 @@ def without(draft: Draft, parts: list[Part], ids: pa.ChunkedArray) -> tuple[list
     return kept, found
 
 
-def _written(draft: Draft, tables: Iterable[pa.Table]) -> Iterator[tuple[Part, bool]]:
-    """Each table's part, and whether it has ids of its own. A few are written while the next is being read."""
-    writing: deque[Future[tuple[Part, bool]]] = deque()
-    with ThreadPoolExecutor(WRITERS) as pool:
-        for table in tables:
-            writing.append(
-                pool.submit(lambda rows: (write_part(draft, rows), rows["id"].null_count < len(rows)), table)
-            )
-            if len(writing) > WRITERS:
-                yield writing.popleft().result()
-        yield from (future.result() for future in writing)
-
-
 def _highest_number(ids: pa.Array | pa.ChunkedArray) -> int:
     if ids.null_count == len(ids):
         return 0
@@ -137,7 +123,7 @@ class Addition:
         self._tail = DOCUMENTS.empty_table()
         self._parts: list[Part] = []
         self._named: list[Part] = []
-        for part, is_named in _written(draft, self._tables(batches)):
+        for part, is_named in pipelined(self._write, self._tables(batches), WRITERS):
             self._parts.append(part)
             self._named += [part] * is_named
         self.documents = sum(part["documents"] for part in self._parts) + len(self._tail)
@@ -167,6 +153,10 @@ class Addition:
         while parts and parts[-1]["bytes"] <= min(max(SMALL_BYTES, 2 * tail.nbytes), PART_BYTES - tail.nbytes):
             tail = pa.concat_tables([read_part(self._draft.files.path, parts.pop()), tail])
         return [*parts, write_part(self._draft, tail)]
+
+    def _write(self, table: pa.Table) -> tuple[Part, bool]:
+        """The table's part, and whether it has ids of its own."""
+        return write_part(self._draft, table), table["id"].null_count < len(table)
 
     def _tables(self, batches: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[pa.Table]:
         """The first parts are small, so that writing starts early, and they grow with the upload."""

@@ -80,8 +80,7 @@ class Lexicon:
     def look_up(self, data: Bytes, starts: Int64s, ends: Int64s) -> Int32s:
         """The id of each span as one word, in lower case if the model is, or ABSENT (−1)."""
         if self.lowercase:
-            data, offsets = lowercased(gather(data, starts, ends))
-            starts, ends = offsets[:-1], offsets[1:]
+            data, starts, ends = lowercased(gather(data, starts, ends)).spans
         return look_up(self.vocabulary, data, starts, ends)
 
     def starting_with(self, prefix: str) -> tuple[int, int]:
@@ -100,9 +99,8 @@ def lexicon_of(
     words: Strings, tokenizer: TokenizerName, lowercase: bool = False, counts: Int64s | None = None
 ) -> tuple[Lexicon, Int32s]:
     """A lexicon of distinct words in any order, with or without the specials, and the id that each was given."""
-    data, offsets = words
     specials = strings_from(SPECIALS)
-    ids = look_up(vocabulary_of(specials), data, offsets[:-1], offsets[1:])
+    ids = look_up(vocabulary_of(specials), *words.spans)
     order = spelling_order(words)
     order = order[ids[order] < 0]
     ids[order] = FIRST_WORD + np.arange(len(order))

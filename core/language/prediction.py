@@ -79,8 +79,7 @@ def entropy(model: AnyModel, state: Any) -> float:
 
 def read_phrases(lexicon: Lexicon, entries: list[str]) -> Phrases:
     """An entry that is a word of the lexicon as it stands, such as `</s>`, is that word; others are tokenized."""
-    data, offsets = strings_from(entries)
-    whole = lexicon.look_up(data, offsets[:-1], offsets[1:]).tolist()
+    whole = lexicon.look_up(*strings_from(entries).spans).tolist()
     closing = SPECIALS[END]
     rest = ["" if word != ABSENT else entry.removesuffix(closing) for entry, word in zip(entries, whole, strict=True)]
     texts = strings_from(rest)

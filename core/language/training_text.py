@@ -132,7 +132,7 @@ def _number_tokens(corpus: Corpus, tokenizer: TokenizerName) -> tuple[Stream, St
 
 
 def _intern(interner: Interner, words: Strings) -> Int32s:
-    return interner.add(words.data, words.offsets[:-1], words.offsets[1:])
+    return interner.add(*words.spans)
 
 
 def _distinct(words: Strings) -> tuple[Strings, Int32s]:

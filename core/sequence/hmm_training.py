@@ -13,12 +13,12 @@ from wordprior.core.parallel import in_parallel
 from wordprior.core.sequence.forward_backward import Counts, log_totals, sum_paths
 from wordprior.core.sequence.hmm import HiddenMarkovModel
 from wordprior.core.sequence.hmm_parameters import Parameters, require_size
-from wordprior.core.sequence.tagged import distinct, encode, flattened, listed, tag_names, tagged_sentences
+from wordprior.core.sequence.tagged import encode, flattened, listed, tag_names, tagged_sentences
 from wordprior.core.sequence.trellis import pieces
 from wordprior.core.text.strings import Strings, strings_from
 from wordprior.core.text.tokenizers import TokenizerName, tokenize
 from wordprior.core.text.unicode import gather
-from wordprior.core.text.vocabulary import vocabulary_of
+from wordprior.core.text.vocabulary import distinct, vocabulary_of
 from wordprior.core.training import Progress, Trained, within
 
 

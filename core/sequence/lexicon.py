@@ -63,7 +63,7 @@ class Lexicon(NamedTuple):
         require(self.classes.shape == (STEM_TAGS, self.forms.size + 1), "the lexicon's shape")
 
     def ids(self, words: Strings) -> Int32s:
-        return look_up(self.forms, words.data, words.offsets[:-1], words.offsets[1:])
+        return look_up(self.forms, *words.spans)
 
     def describe(self, words: Strings) -> Described:
         lower = lowercased(words)
@@ -89,7 +89,7 @@ def learn_lexicon(tagged: Tagged, tags: int) -> tuple[Lexicon, Sheet]:
     Otherwise the lexicon would never be wrong or silent in training, and would be trusted blindly.
     """
     interner, lower = Interner(), lowercased(tagged.words)
-    written, folded = (interner.add(data, offsets[:-1], offsets[1:]) for data, offsets in (tagged.words, lower))
+    written, folded = (interner.add(*words.spans) for words in (tagged.words, lower))
     folds = np.repeat(folds_of(tagged.sentences, _FOLDS), np.diff(tagged.sentences))
     cells, columns = np.unique(folds * tagged.words.size + tagged.tokens, return_inverse=True)
     cell_words, bounds = cells % tagged.words.size, folds.searchsorted(np.arange(_FOLDS + 1))

@@ -13,13 +13,12 @@ from wordprior.core.bundle import stored
 from wordprior.core.kernels import lean_kernel
 from wordprior.core.parallel import in_parallel
 from wordprior.core.sequence.features import Int64Matrix, Sheet, Template, Weights, mix, require_edges, sheet_of
-from wordprior.core.sequence.tagged import distinct
 from wordprior.core.sequence.trellis import chain, pieces
 from wordprior.core.sequence.viterbi import best_paths
 from wordprior.core.text.strings import Strings
 from wordprior.core.text.tokenizers import tokenize
 from wordprior.core.text.unicode import MARK, SYMBOL, character_classes, decode, gather, lowercased
-from wordprior.core.text.vocabulary import Vocabulary, find
+from wordprior.core.text.vocabulary import Vocabulary, distinct, find
 
 # The attributes of a character. HEAD is all of the chunk before it, and TAIL is the rest. The last three are the
 # lengths of the longest known words that begin at it, end just before it, and run across the cut before it.

@@ -12,10 +12,10 @@ from wordprior.core.sequence.crf import Examples, Schedule, fit_crf
 from wordprior.core.sequence.features import packed, sheet_of
 from wordprior.core.sequence.lexicon import folds_of
 from wordprior.core.sequence.splitter import ANY_ORDER, TEMPLATES, Splitter, characters_of
-from wordprior.core.sequence.tagged import Sentence, Tagged, distinct, flattened
+from wordprior.core.sequence.tagged import Sentence, Tagged, flattened
 from wordprior.core.text.strings import strings_from
 from wordprior.core.text.unicode import UNSPACED, character_classes, lowercased
-from wordprior.core.text.vocabulary import vocabulary_of
+from wordprior.core.text.vocabulary import distinct, vocabulary_of
 from wordprior.core.training import Progress
 
 Chunk = tuple[str, ...]

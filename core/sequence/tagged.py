@@ -12,7 +12,7 @@ from wordprior.core.arrays import Bools, Int32s, Int64s, offsets_of
 from wordprior.core.corpus import Corpus
 from wordprior.core.errors import InputError
 from wordprior.core.text.strings import Strings, strings_from
-from wordprior.core.text.vocabulary import Interner
+from wordprior.core.text.vocabulary import distinct
 
 _FORMATS = "Upload CoNLL-U, CoNLL columns, word/TAG text, or JSON Lines with `tokens` and `tags`."
 
@@ -36,13 +36,6 @@ class Tagged(NamedTuple):
         lengths = np.diff(self.sentences)
         inside = np.repeat(kept, lengths)
         return Tagged(self.words, self.tokens[inside], self.tags[inside], offsets_of(lengths[kept]))
-
-
-def distinct(strings: Strings) -> tuple[Strings, Int32s]:
-    """The distinct strings, and the position of each string among them."""
-    interner = Interner()
-    ids = interner.add(strings.data, strings.offsets[:-1], strings.offsets[1:])
-    return interner.words(), ids
 
 
 def flattened(lists: list[list[str]]) -> tuple[Strings, Int64s]:

@@ -12,11 +12,11 @@ from wordprior.core.parallel import THREADS, in_parallel
 from wordprior.core.sequence.forward_backward import posteriors
 from wordprior.core.sequence.lexicon import Described, Lexicon
 from wordprior.core.sequence.splitter import Split, Splitter
-from wordprior.core.sequence.tagged import distinct
 from wordprior.core.sequence.tagset import TagSet
 from wordprior.core.sequence.trellis import Trellis, choice_offsets, pieces
 from wordprior.core.sequence.viterbi import best_paths
 from wordprior.core.text.strings import Strings
+from wordprior.core.text.vocabulary import distinct
 
 _TOKENS_WORTH_A_THREAD = 3_000
 _SCORES_IN_A_PIECE = 400_000

@@ -108,7 +108,8 @@ def _rewrite(
     starts, ends = code_point_offsets(block, 2 * by_text, edges).reshape(-1, 2).T.tolist()
     shapes, results = tokens.shapes[changed].tolist(), []
     for text, (first, last) in zip(texts, pairwise(by_text.tolist()), strict=True):
-        corrections, parts, done, curly = [], [], 0, "’" in text and "'" not in text
+        parts: list[str] = []
+        corrections, done, curly = [], 0, "’" in text and "'" not in text
         for change in range(first, last):
             start, end, chosen, others = starts[change], ends[change], bounds[change], []
             original, is_styled = text[start:end], shapes[change] != LOWER or curly

@@ -61,16 +61,15 @@ class Readings(NamedTuple):
 
 def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: Vocabulary | None) -> Readings:
     dictionary, form = speller.dictionary, tokens.form
-    data, offsets = tokens.forms
     is_held = _has_strange_accent(speller, tokens.forms)
     is_held |= pc.utf8_length(tokens.forms.to_arrow()).to_numpy() > LONGEST_WORD
     if protected is not None:
-        is_held |= look_up(protected, data, offsets[:-1], offsets[1:]) != ABSENT
+        is_held |= look_up(protected, *tokens.forms.spans) != ABSENT
     is_free = (tokens.shapes != ODD) & ~is_held[form]
     is_wanted = np.bincount(form[is_free], minlength=tokens.forms.size) > 0
     shares = in_parallel(
         lambda block: _read_forms(speller, tokens.forms.between(*block), is_wanted[slice(*block)]),
-        blocks(offsets, _BYTES_PER_THREAD),
+        blocks(tokens.forms.offsets, _BYTES_PER_THREAD),
     )
     forms = Forms(*map(np.concatenate, zip(*shares, strict=True)))
 
@@ -98,7 +97,7 @@ def find_readings(speller: Speller, texts: Strings, tokens: Tokens, protected: V
     scores[at, JOIN] = dictionary.logprobs[joins[at]] + np.minimum(mistakes[at], mistakes[at + 1]) - cost
 
     ids = dictionary.tokens[words]
-    own_ids = look_up(speller.context.model.lexicon.vocabulary, data, offsets[:-1], offsets[1:])
+    own_ids = look_up(speller.context.model.lexicon.vocabulary, *tokens.forms.spans)
     ids[:, KEEP] = np.maximum(own_ids, UNKNOWN)[form]
     second_ids = np.where(second_words == ABSENT, ABSENT, dictionary.tokens[second_words])
     return Readings(Lattice(scores, ids, second_ids), words, second_words, lengths * is_telling)
@@ -117,7 +116,7 @@ def _read_forms(speller: Speller, forms: Strings, is_wanted: Bools) -> Forms:
     dictionary, (data, offsets), spellings = speller.dictionary, forms, spellings_of(forms)
     scores = np.full((forms.size, READINGS), -np.inf, np.float32)
     words = np.full((forms.size, READINGS), ABSENT, np.int32)
-    words[:, KEEP] = own = look_up(dictionary.vocabulary, data, offsets[:-1], offsets[1:])
+    words[:, KEEP] = own = look_up(dictionary.vocabulary, *forms.spans)
     scores[:, KEEP] = dictionary.logprobs[own]
     second_words = np.full(forms.size, ABSENT, np.int32)
     if len(unknown := np.flatnonzero(is_wanted & (own == ABSENT))):

@@ -60,7 +60,7 @@ def unhyphenated(texts: Strings) -> Strings:
 
 
 def shapes_of(words: Strings) -> Bytes:
-    return _shapes(character_classes(), words.data, words.offsets[:-1], words.offsets[1:])
+    return _shapes(character_classes(), *words.spans)
 
 
 def read(texts: Strings) -> Tokens:

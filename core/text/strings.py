@@ -23,6 +23,11 @@ class Strings(NamedTuple):
     def size(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def spans(self) -> tuple[Bytes, Int64s, Int64s]:
+        """The bytes, and where each string starts and ends."""
+        return self.data, self.offsets[:-1], self.offsets[1:]
+
     def get(self, index: int) -> str:
         return self.data[self.offsets[index] : self.offsets[index + 1]].tobytes().decode()
 

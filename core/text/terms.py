@@ -18,7 +18,7 @@ from wordprior.core.sparse import Sparse
 from wordprior.core.text.folding import Words, beyond_ascii, fold, lower, split_words
 from wordprior.core.text.languages import LANGUAGES, function_words, stem
 from wordprior.core.text.strings import Strings, strings_from, strings_from_arrow
-from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, look_up, vocabulary_of
+from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, distinct, look_up, vocabulary_of
 
 _PIECE = 1 << 18  # bytes
 _NO_IDS = np.zeros(0, np.int32)
@@ -110,12 +110,12 @@ class Lexicon:
         return np.append(self.word_terms, np.int32(ABSENT))
 
     def _identify_by_folding(self, written: Strings) -> tuple[Int32s, Int32s]:
-        ids = _ids_in(self.words, beyond_ascii(fold, written))
+        ids = look_up(self.words, *beyond_ascii(fold, written).spans)
         terms = self._word_terms_or_absent[ids]
         unseen = np.flatnonzero(terms == ABSENT)
         if len(unseen) and self.language != "none":
             spellings = beyond_ascii(lower, written.take(unseen))
-            terms[unseen] = _ids_in(self.stems, _stems(spellings, self.language))
+            terms[unseen] = look_up(self.stems, *_stems(spellings, self.language).spans)
         return ids, terms
 
 
@@ -172,8 +172,7 @@ def _number_words(texts: Strings) -> tuple[Strings, Int64s, Tokens]:
     shares = in_parallel(number, blocks(texts.offsets, _PIECE))
     interner = shares[0][0]
     for other, tokens in shares[1:]:
-        data, offsets = other.words()
-        _renumber(tokens.ids, interner.add(data, offsets[:-1], offsets[1:]))
+        _renumber(tokens.ids, interner.add(*other.words().spans))
     tokens = _joined([tokens for _, tokens in shares])
     counts = np.zeros(interner.count, np.int64)
     np.add.at(counts, tokens.ids, 1)
@@ -196,12 +195,8 @@ def _joined(pieces: list[Tokens]) -> Tokens:
 
 
 def _distinct(strings: Strings) -> tuple[Vocabulary, Int32s]:
-    encoded = pc.dictionary_encode(strings.to_arrow())
-    return vocabulary_of(strings_from_arrow(encoded.dictionary)), encoded.indices.to_numpy().copy()
-
-
-def _ids_in(vocabulary: Vocabulary, strings: Strings) -> Int32s:
-    return look_up(vocabulary, strings.data, strings.offsets[:-1], strings.offsets[1:])
+    words, ids = distinct(strings)
+    return vocabulary_of(words), ids
 
 
 def _stems(spellings: Strings, language: str) -> Strings:

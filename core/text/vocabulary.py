@@ -35,8 +35,7 @@ class Vocabulary(NamedTuple):
 
     def ids(self, words: list[str]) -> Int32s:
         """Each word's id, or ABSENT."""
-        data, offsets = strings_from(words)
-        return look_up(self, data, offsets[:-1], offsets[1:])
+        return look_up(self, *strings_from(words).spans)
 
     def check(self) -> None:
         entries = self.slots[1::2]
@@ -194,6 +193,13 @@ class Interner:
             self._words = Strings(data, np.pad(offsets, (0, len(offsets))))
             self._slots = _vacant_slots(self._words.size)
             _fill(self._slots, *self._words, self.count)
+
+
+def distinct(strings: Strings) -> tuple[Strings, Int32s]:
+    """The distinct strings, and the position of each string among them."""
+    interner = Interner()
+    ids = interner.add(*strings.spans)
+    return interner.words(), ids
 
 
 def spelling_order(words: Strings) -> Int64s:

@@ -9,8 +9,9 @@ import typer
 from wordprior.app.cli import output
 from wordprior.app.cli.client import Client, Json, path_of
 from wordprior.app.cli.command import InputArgument, ModelArgument, command
-from wordprior.app.cli.lines import answer_lines, pipelined
+from wordprior.app.cli.lines import IN_FLIGHT, answer_lines
 from wordprior.app.cli.output import CommandError
+from wordprior.core.pipeline import pipelined
 
 _PANEL = "Classifiers, clusters and vectors"
 _DOCUMENTS_AT_ONCE = 1000
@@ -61,7 +62,7 @@ def classify(
     if not corpus:
         _answer_lines(client, file, ask, cells)
         return
-    for results in pipelined(label, _pages(client, corpus)):
+    for results in pipelined(label, _pages(client, corpus), IN_FLIGHT):
         if client.as_json:
             output.write_json_lines(results)
         else:

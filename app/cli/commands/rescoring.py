@@ -9,8 +9,9 @@ import typer
 
 from wordprior.app.cli.client import Client, Json
 from wordprior.app.cli.command import InputArgument, ModelArgument, command
-from wordprior.app.cli.lines import line_batches, pipelined, texts_of
+from wordprior.app.cli.lines import IN_FLIGHT, line_batches, texts_of
 from wordprior.app.cli.output import CommandError, write_json_lines, write_table
+from wordprior.core.pipeline import pipelined
 
 _CHARACTERS_AT_ONCE = 2**18
 
@@ -33,7 +34,7 @@ def rescore(
         reply = client.call(model, "rescore", lists=[{"hypotheses": guesses} for _, guesses in lists], **weights)
         return [{"id": name, **result} for (name, _), result in zip(lists, reply["results"], strict=True)]
 
-    for results in pipelined(ranked, _batches(file)):
+    for results in pipelined(ranked, _batches(file), IN_FLIGHT):
         if client.as_json:
             write_json_lines(results)
         else:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from wordprior.core.arrays import Float64Matrix, Float64s, Int32s, require, require_ids
 from wordprior.core.bundle import stored
@@ -19,7 +18,7 @@ from wordprior.core.language.model import AnyModel, LanguageModel
 from wordprior.core.language.stream import BEGIN, END, FIRST_WORD, UNKNOWN, Stream
 from wordprior.core.language.training_text import encode_corpus
 from wordprior.core.text.strings import strings_from_arrow
-from wordprior.core.text.vocabulary import look_up
+from wordprior.core.text.vocabulary import distinct, look_up
 from wordprior.core.training import Progress, Trained, silent
 
 MOST_MODELS = 16
@@ -168,10 +167,8 @@ def _language_models(models: dict[str, object]) -> dict[str, AnyModel]:
 def _joint_lexicon(lexicons: list[Lexicon]) -> Lexicon:
     """A word is written as the first model that has it writes it."""
     every = pa.concat_arrays([lexicon.words.to_arrow() for lexicon in lexicons])
-    numbered = pc.dictionary_encode(every)
-    numbers = numbered.indices.to_numpy()
+    words, numbers = distinct(strings_from_arrow(every))
     counts = np.bincount(numbers, np.concatenate([lexicon.counts for lexicon in lexicons])).clip(max=2.0**62)
-    words = strings_from_arrow(numbered.dictionary)
     joint, ids = lexicon_of(words, lexicons[0].tokenizer, lexicons[0].lowercase, counts.astype(np.int64))
     if not joint.lowercase:
         return joint
@@ -180,6 +177,5 @@ def _joint_lexicon(lexicons: list[Lexicon]) -> Lexicon:
 
 
 def _ids_in(own: Lexicon, joint: Lexicon) -> Int32s:
-    data, offsets = joint.words
-    ids: Int32s = np.maximum(look_up(own.vocabulary, data, offsets[:-1], offsets[1:]), UNKNOWN)
+    ids: Int32s = np.maximum(look_up(own.vocabulary, *joint.words.spans), UNKNOWN)
     return ids

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,8 @@ from wordprior.core.language.ngram.ranking import peaks_of
 from wordprior.core.language.ngram.seating import NEVER
 from wordprior.core.language.ngram.trie import MAX_NGRAMS, MAX_ORDER
 from wordprior.core.language.stream import BEGIN, END, SPECIALS, UNKNOWN
+from wordprior.core.parallel import THREADS
+from wordprior.core.pipeline import pipelined
 from wordprior.core.text.strings import strings_from
 from wordprior.core.text.tokenizers import TokenizerName
 from wordprior.core.text.vocabulary import ABSENT, Interner, Vocabulary, look_up, vocabulary_of
@@ -84,6 +86,19 @@ def _every_word(unigrams: Table, ids: Int32s, size: int) -> Table:
     return reachable(Table(np.arange(size, dtype=np.int32)[:, None], logprobs, backoffs))
 
 
+def _refuse(line: int, fault: str) -> NoReturn:
+    raise InputError(f"Line {line} of the ARPA file: {fault}. Correct it, or export the model again.")
+
+
+class _Block(NamedTuple):
+    text: Bytes
+    first_line: int
+    entries: Entries
+
+    def refuse(self, fault: str, offset: int) -> NoReturn:
+        _refuse(self.first_line + self.text[:offset].tobytes().count(b"\n"), fault)
+
+
 class _Reader:
     """`text[position:]` is the whole lines that have been fetched but not read, and `line` the first one's number."""
 
@@ -93,9 +108,7 @@ class _Reader:
         self.counts = self._header()
 
     def refuse(self, fault: str, lines_on: int = 0) -> NoReturn:
-        raise InputError(
-            f"Line {self.line + lines_on} of the ARPA file: {fault}. Correct it, or export the model again."
-        )
+        _refuse(self.line + lines_on, fault)
 
     def expect(self, heading: bytes) -> None:
         if (found := self._peek()) is None:
@@ -113,22 +126,22 @@ class _Reader:
     def unigrams(self) -> tuple[Vocabulary, Table]:
         """Words are numbered in the file's order."""
         interner, tables = Interner(), []
-        for text, entries in self._section(1):
-            known = interner.count
-            numbers = interner.add(text, entries.starts, entries.ends)
+        for block in self._section(1):
+            known, entries = interner.count, block.entries
+            numbers = interner.add(block.text, entries.starts, entries.ends)
             for entry in np.flatnonzero(numbers != np.arange(known, known + len(numbers)))[:1]:
-                self.refuse("this 1-gram is listed twice", self._lines_before(entries.starts[entry]))
+                block.refuse("this 1-gram is listed twice", entries.starts[entry])
             tables.append(_table(numbers, 1, entries))
         return vocabulary_of(interner.words()), stacked(tables)
 
     def ngrams(self, order: int, listed: Vocabulary, ids: Int32s) -> Table:
-        tables = []
-        for text, entries in self._section(order):
-            numbers = look_up(listed, text, entries.starts, entries.ends)
+        def table_of(block: _Block) -> Table:
+            numbers = look_up(listed, block.text, block.entries.starts, block.entries.ends)
             for word in np.flatnonzero(numbers == ABSENT)[:1]:
-                self.refuse("a word is not among the 1-grams", self._lines_before(entries.starts[word]))
-            tables.append(reachable(_table(ids[numbers], order, entries)))
-        return stacked(tables)
+                block.refuse("a word is not among the 1-grams", block.entries.starts[word])
+            return reachable(_table(ids[numbers], order, block.entries))
+
+        return stacked(list(pipelined(table_of, self._section(order), THREADS)))
 
     def _header(self) -> list[int]:
         while (line := self._peek()) != b"\\data\\":
@@ -148,7 +161,7 @@ class _Reader:
             self.refuse("the header counts no 1-grams, as in `ngram 1=1000`")
         return counts
 
-    def _section(self, order: int) -> Iterator[tuple[Bytes, Entries]]:
+    def _section(self, order: int) -> Iterator[_Block]:
         """An order's entries, in one or more blocks. An empty order needs no heading."""
         heading, promised, total = b"\\%d-grams:" % order, self.counts[order - 1], 0
         if promised or self._peek() == heading:
@@ -158,13 +171,15 @@ class _Reader:
             text = np.frombuffer(self.text, np.uint8)[self.position :]
             room = room_for_entries(len(text), order)
             count, size, lines, fault = parse_entries(text, order, room)
+            spans = count * order
+            entries = Entries(room.logprobs[:count], room.backoffs[:count], room.starts[:spans], room.ends[:spans])
+            block = _Block(text, self.line, entries)
             if total + count > promised:
                 surplus = room.starts[(promised - total) * order]
-                self.refuse(f"the header counts only {promised:,} {order}-grams", self._lines_before(surplus))
+                block.refuse(f"the header counts only {promised:,} {order}-grams", surplus)
             if fault:
                 self.refuse(_FAULTS[fault].format(order=order), lines)
-            spans = count * order
-            yield text, Entries(room.logprobs[:count], room.backoffs[:count], room.starts[:spans], room.ends[:spans])
+            yield block
             self.position, self.line, total = self.position + size, self.line + lines, total + count
             self.entries_read += count
             self.progress("reading n-grams", self.entries_read / sum(self.counts))
@@ -173,9 +188,6 @@ class _Reader:
         if total < promised:
             ending = "the section ends" if len(text) else "the file is cut short"
             self.refuse(f"{ending} after {total:,} of the header's {promised:,} {order}-grams", 0 if len(text) else -1)
-
-    def _lines_before(self, offset: int) -> int:
-        return self.text.count(b"\n", self.position, self.position + offset)
 
     def _fetch(self) -> bool:
         """Whether there is another line."""
