@@ -125,9 +125,11 @@ def _svd(bench: Bench, index: Index) -> None:
 def _chinese(bench: Bench) -> None:
     text = bench.text(1_000_000, "chinese")
     bench.service.upload("chinese", text.jsonl(), "chinese.jsonl")
-    ours = bench.train("chinese", "index", corpus="chinese", language="none", dimensions=0).seconds
-    spaced = [" ".join(map(str.__add__, document, document[1:])) for document in text.documents]
-    bench.compare("index Chinese, no SVD", ours, "tantivy, given the pairs of characters", partial(_tantivy, spaced))
+    trainings = (bench.train("chinese", "index", corpus="chinese", language="none", dimensions=0) for _ in range(2))
+    ours = min(training.seconds for training in trainings)
+    spaced = [" ".join([*document, *map(str.__add__, document, document[1:])]) for document in text.documents]
+    peer = "tantivy, given the same characters and pairs"
+    bench.compare("index Chinese, no SVD", ours, peer, partial(_tantivy, spaced))
 
 
 def _million(bench: Bench) -> None:

@@ -48,9 +48,15 @@ def _hmm(bench: Bench, states: int, symbols: int) -> None:
         sequences, lengths = observed.reshape(-1, length).astype(str).tolist(), [length] * (symbols // length)
         what = f"{states} states, {symbols:,} symbols in {shape}"
         for verb, method in (("decode", peer.decode), ("likelihood", peer.score)):
-            ours, theirs = bench.prepared(name, verb, sequences=sequences), partial(method, observed, lengths)
+            ours, theirs = (
+                bench.prepared(name, verb, sequences=sequences),
+                seconds(partial(method, observed, lengths), 1),
+            )
             floor = 5 if (states, verb, length) == (64, "decode", 20) else None
-            bench.compare(f"{verb}, {what}", ours, "hmmlearn", seconds(theirs, 1), floor)
+            bench.compare(f"{verb}, {what}", ours, "hmmlearn", theirs, floor)
+            if states <= 16:
+                ours = bench.prepared(name, verb, texts=list(map(" ".join, sequences)))
+                bench.compare(f"{verb}, {what}, sent as `texts`", ours, "hmmlearn", theirs)
     if states == 16:
         ours = bench.prepared(name, "likelihood", sequences=sequences, posteriors=True)
         bench.compare(

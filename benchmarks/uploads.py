@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import httpx
 import openpyxl
 import orjson
 import psutil
@@ -37,10 +38,9 @@ class Case(NamedTuple):
 def run(bench: Bench) -> None:
     _measure_memory(bench)  # first, while the server holds nothing of other uploads
     for case in _cases(bench):
-        upload = partial(bench.service.upload, "upload", case.content, case.filename)
         bench.compare(
             f"{case.filename}, {len(case.content) / 1e6:.2g} MB",
-            upload,
+            partial(_upload, bench, case),
             f"{case.peer}, then Parquet",
             partial(_convert, case, bench.folder / "peer.parquet"),
         )
@@ -50,6 +50,11 @@ def run(bench: Bench) -> None:
     bench.service.upload("log", line)
     peer = partial(_convert, Case("", line, "", _lines), bench.folder / "peer.parquet")
     bench.compare("append one line", append, "pyarrow.csv, then Parquet", peer, repeats=20)
+
+
+def _upload(bench: Bench, case: Case) -> httpx.Response:
+    query = {"filename": case.filename}
+    return bench.service.http.put("/v1/corpora/upload", content=case.content, params=query).raise_for_status()
 
 
 def _measure_memory(bench: Bench) -> None:

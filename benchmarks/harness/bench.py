@@ -5,6 +5,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +20,7 @@ from benchmarks.harness.text import Tagged, Text, generate, generate_tagged, own
 from tests.service import Service, eventually, free_port
 
 _JSON = {"content-type": "application/json"}
+_CONNECTIONS = 4
 
 
 class Training(NamedTuple):
@@ -36,13 +39,14 @@ class Bench:
         self._temporary = tempfile.TemporaryDirectory(prefix="wordprior-bench-")
         self.folder = Path(self._temporary.name)
         self.service = Service(self.folder)
-        self._empty_rates: dict[int, float] = {}
+        self._closing = ExitStack()
 
     def __enter__(self) -> Self:
         self.service.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closing.close()
         self.service.__exit__()
         self._temporary.cleanup()
 
@@ -87,23 +91,30 @@ class Bench:
         """A run of `wordprior` against the service, to time."""
         return lambda: self.service.command(*arguments, stdin=stdin)
 
-    def rate(self, model: str, verb: str, bodies: list[dict[str, Any]], connections: int = 4) -> float:
+    def rate(self, model: str, verb: str, bodies: list[dict[str, Any]]) -> float:
         """Requests per second, going round the bodies."""
         encoded = [orjson.dumps(body) for body in bodies]
-        return request_rate(self.service.port, f"/v1/models/{model}/{verb}", encoded, 2, connections)
+        return request_rate(self.service.port, f"/v1/models/{model}/{verb}", encoded, 2, _CONNECTIONS)
 
-    def empty_rate(self, connections: int = 4) -> float:
+    @cached_property
+    def empty_rate(self) -> float:
         """Requests per second of a FastAPI route that does nothing."""
-        if connections not in self._empty_rates:
-            port = free_port()
-            command = [sys.executable, "-m", "uvicorn", "benchmarks.harness.empty_app:app", "--log-level=warning"]
-            with subprocess.Popen([*command, f"--port={port}"], cwd=Path(__file__).parents[2]) as server:
-                try:
-                    eventually(psutil.Process(server.pid).net_connections)
-                    self._empty_rates[connections] = request_rate(port, "/", [b"{}"], 2, connections)
-                finally:
-                    server.kill()
-        return self._empty_rates[connections]
+        return request_rate(self._empty_port, "/", [b"{}"], 2, _CONNECTIONS)
+
+    def carrying(self, reply: httpx.Response) -> float:
+        """Seconds for a route that only reads the same request and sends as many bytes back."""
+        asked, url = reply.request, f"http://127.0.0.1:{self._empty_port}/carry?reply_bytes={len(reply.content)}"
+        return seconds(lambda: self.service.http.post(url, content=asked.content, headers=asked.headers), 5)
+
+    @cached_property
+    def _empty_port(self) -> int:
+        port = free_port()
+        command = [sys.executable, "-m", "uvicorn", "benchmarks.harness.empty_app:app", "--log-level=warning"]
+        server = subprocess.Popen([*command, f"--port={port}"], cwd=Path(__file__).parents[2])
+        self._closing.enter_context(server)
+        self._closing.callback(server.kill)
+        eventually(psutil.Process(server.pid).net_connections)
+        return port
 
     def compare(
         self,
@@ -114,15 +125,20 @@ class Bench:
         floor: float | None = None,
         repeats: int = 3,
     ) -> None:
-        """Records two times. Each is work to run, or seconds already measured."""
+        """Records two times. Each is work to run, or seconds already measured.
+
+        A request that is not twice as fast as its peer also gets the time that carrying it takes.
+        """
         our_time, their_time = (seconds(side, repeats) if callable(side) else side for side in (ours, theirs))
-        self.record(what, our_time, peer, their_time, "s", floor=floor)
+        reply = ours() if callable(ours) and their_time / 2 < our_time < 2 else None
+        carrying = self.carrying(reply) if isinstance(reply, httpx.Response) else None
+        self.record(what, our_time, peer, their_time, "s", floor=floor, carrying=carrying)
 
     def compare_rate(
         self, what: str, model: str, verb: str, bodies: list[dict[str, Any]], floor: float | None = None
     ) -> None:
         """Records the request rate of a verb beside that of an empty route."""
-        ours, theirs = self.rate(model, verb, bodies), self.empty_rate()
+        ours, theirs = self.rate(model, verb, bodies), self.empty_rate
         self.record(what, ours, "an empty FastAPI route", theirs, "requests/s", higher_is_better=True, floor=floor)
 
     def record(
@@ -134,8 +150,9 @@ class Bench:
         unit: str,
         higher_is_better: bool = False,
         floor: float | None = None,
+        carrying: float | None = None,
     ) -> None:
         """Any figure beside a peer's or a stated target. A ratio under `floor` fails the run, at scale 1 only."""
         floor = floor if self.scale == 1 and not self.data else None
-        self.rows.append(Row(self.family, what, ours, peer, theirs, unit, higher_is_better, floor))
+        self.rows.append(Row(self.family, what, ours, peer, theirs, unit, higher_is_better, floor, carrying))
         print(self.rows[-1].markdown(), file=sys.stderr, flush=True)

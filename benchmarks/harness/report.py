@@ -20,6 +20,8 @@ class Row(NamedTuple):
     higher_is_better: bool
     floor: float | None
     """The least ratio that passes."""
+    carrying: float | None = None
+    """The seconds that HTTP and parsing the request would take, with no work done."""
 
     @property
     def ratio(self) -> float:
@@ -34,12 +36,17 @@ class Row(NamedTuple):
     def markdown(self) -> str:
         floor = "" if self.floor is None else f"{self.floor:g}×{' **missed**' * self.missed}"
         ours, theirs = (_quantity(value, self.unit) for value in (self.ours, self.theirs))
-        return f"| {self.family} | {self.what} | {ours} | {self.peer} | {theirs} | {self.ratio:.2f}× | {floor} |"
+        carrying = "" if self.carrying is None else _quantity(self.carrying, "s")
+        cells = self.family, self.what, ours, self.peer, theirs, f"{self.ratio:.2f}×", floor, carrying
+        return f"| {' | '.join(cells)} |"
 
 
 def table(rows: list[Row]) -> str:
     """Worst ratio first."""
-    header = ["| Family | What | wordprior | Beside | Its figure | Ratio | Floor |", "|---|---|--:|---|--:|--:|--:|"]
+    header = [
+        "| Family | What | wordprior | Beside | Its figure | Ratio | Floor | Transport alone |",
+        "|---|---|--:|---|--:|--:|--:|--:|",
+    ]
     return "\n".join(header + [row.markdown() for row in sorted(rows, key=lambda row: row.ratio)])
 
 
