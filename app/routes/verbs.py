@@ -136,7 +136,7 @@ async def find_model(service: Service, scope: Scope, name: str, version: int | N
 def served_model(*classes: type) -> Any:
     """For a route under `/models/{name}/`: the model, which must be of one of these classes."""
     demos = [demo.name for kind in all_kinds().values() if issubclass(kind.model, classes) for demo in kind.demos]
-    example = min(demos, key=len)
+    example = min(demos, key=len, default="mine")
 
     async def resolve(
         request: Request,
