@@ -34,6 +34,7 @@ class Service:
         self._loading = Loop("loading", self._follow_catalogue)
         self._loops = [self._loading, *self._jobs.loops]
         self.store.catalogue.listeners += [loop.wake for loop in self._loops]
+        self._loops.append(Loop("closing", self.shelf.close_stray_maps))
 
     @property
     def ready(self) -> bool:

@@ -5,6 +5,7 @@ import mmap
 import struct
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 import orjson
@@ -20,6 +21,8 @@ MAGIC = b"wordprior\0\r\n"
 HEADER = struct.Struct("<12sIQQ")  # magic, format, the manifest's length, XXH3 of all that follows
 ALIGNMENT = 64
 DTYPES = {np.dtype(code).str for code in "?bBhHiIqQefd"}
+MAPS: WeakSet[mmap.mmap] = WeakSet()
+"""Those that are open. Each holds memory, a descriptor, and its file's place on the disk."""
 
 
 class ModelFile(NamedTuple):
@@ -50,7 +53,8 @@ def load(path: Path, *, trusted: bool) -> ModelFile:
         header = file.read(HEADER.size)
         require(len(header) == HEADER.size and header.startswith(MAGIC), "it is not a wordprior model file")
         # Copy-on-write pages are shared between processes, yet give numba the signature that training compiled.
-        mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        MAPS.add(mapping := mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    mapped = memoryview(mapping)
     _, file_format, length, checksum = HEADER.unpack(header)
     require(file_format == FORMAT, f"it has format {file_format}, and this release reads format {FORMAT}")
     require(xxhash.xxh3_64_intdigest(mapped[HEADER.size :]) == checksum, "its checksum does not match")

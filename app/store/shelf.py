@@ -1,6 +1,7 @@
 """The models that this process has loaded, kept in step with the catalogue and within a memory budget."""
 
 import errno
+import gc
 import resource
 import threading
 import time
@@ -19,6 +20,8 @@ from wordprior.app.store.store import Store
 
 Model = TypeVar("Model")
 
+STRAY_SECONDS = 2.0
+_FULL_COLLECTION = 30
 _SHORTAGES = (errno.ENOSPC, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
@@ -47,6 +50,7 @@ class Shelf:
         """From a file to what is wrong with it."""
         self._loaded: dict[tuple[str, int], Served[Any]] = {}
         self._serving: dict[str, Row] = {}  # trails the listing until a new version is loaded
+        self._strayings = 0
         self._lock = threading.RLock()
         self._loading: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -122,6 +126,13 @@ class Shelf:
         if passing:
             raise passing
         return listing.revision
+
+    def close_stray_maps(self) -> float:
+        """A refusal's traceback can hold an unloaded model in a cycle, which the rare collections would leave long."""
+        self._strayings = self._strayings + 1 if len(model_file.MAPS) > len(self._loaded) else 0
+        if self._strayings > 1:  # once is only a request or a loading in progress
+            gc.collect(2 if self._strayings == _FULL_COLLECTION else 1)  # a full one holds requests up for a moment
+        return STRAY_SECONDS
 
     def _load(self, row: Row) -> Served[Any]:
         with self._loading[row.file]:

@@ -166,6 +166,20 @@ def test_deleting_removes_the_text_from_the_disk(own):
     assert (files_with_secret(), len(stored(own))) == ([], 2)
 
 
+def test_replaced_and_deleted_models_are_unmapped(own):
+    def mapped():
+        return {area.path for area in psutil.Process(own.process.pid).memory_maps() if ".model" in area.path}
+
+    before = mapped()
+    for kind, verb, body in [("ngram", "predict", {"context": "the", "topic": 1}), ("index", "similar", {"id": "no"})]:
+        for _ in range(3):
+            own.train("passing", kind, corpus="cats")
+            assert own.post("passing", verb, **body).is_client_error
+    assert len(mapped()) > len(before)
+    ok(own.http.delete("/v1/models/passing"))
+    eventually(lambda: mapped() == before)
+
+
 def test_a_backup_of_a_running_service_restores_whole(own, tmp_path):
     expected = own.call("cats", "predict", context="the")
     own.kill()
