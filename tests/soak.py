@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import os
 import random
 import statistics
 import sys
@@ -10,6 +11,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -48,9 +50,10 @@ def write(service, choose):
 def usage(service):
     server = psutil.Process(service.process.pid)
     disk = 0
-    for path in service.data_dir.rglob("*"):
-        with suppress(FileNotFoundError):
-            disk += path.stat().st_size
+    for folder, _, names in os.walk(service.data_dir):  # unlike rglob, it passes over a folder that has just gone
+        for name in names:
+            with suppress(FileNotFoundError):
+                disk += Path(folder, name).stat().st_size
     return {
         "server MB": server.memory_info().rss / 1e6,
         "largest trainer MB": max(child.memory_info().rss for child in server.children()) / 1e6,
