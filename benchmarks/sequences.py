@@ -48,10 +48,8 @@ def _hmm(bench: Bench, states: int, symbols: int) -> None:
         sequences, lengths = observed.reshape(-1, length).astype(str).tolist(), [length] * (symbols // length)
         what = f"{states} states, {symbols:,} symbols in {shape}"
         for verb, method in (("decode", peer.decode), ("likelihood", peer.score)):
-            ours, theirs = (
-                bench.prepared(name, verb, sequences=sequences),
-                seconds(partial(method, observed, lengths), 1),
-            )
+            ours = bench.prepared(name, verb, sequences=sequences)
+            theirs = seconds(partial(method, observed, lengths), 1)
             floor = 5 if (states, verb, length) == (64, "decode", 20) else None
             bench.compare(f"{verb}, {what}", ours, "hmmlearn", theirs, floor)
             if states <= 16:

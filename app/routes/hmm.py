@@ -64,7 +64,7 @@ class _Batch(NamedTuple):
 
 
 def _is_quick(model: HiddenMarkovModel, request: SequencesRequest) -> bool:
-    steps = sum(map(len, request.sequences or request.texts or ())) * len(model.states) ** 2
+    steps = sum(map(len, request.batch)) * len(model.states) ** 2
     return steps * getattr(request, "top_k", 1) < 100_000 and model.emissions.size < 100_000
 
 
@@ -90,7 +90,7 @@ def decode(served: Served[HiddenMarkovModel], request: DecodeRequest) -> DecodeR
     A sequence that is impossible, or holds an unknown symbol, gets nulls and a `reason`; the others are unharmed.
     """
     model = served.model
-    require_at_most(len(request.sequences or request.texts or ()) * request.top_k, MAX_PATHS, "The paths in the reply")
+    require_at_most(len(request.batch) * request.top_k, MAX_PATHS, "The paths in the reply")
     batch = _read(model, request, request.top_k)
     observed, offsets = batch.observed, batch.offsets
     if request.method == "viterbi":

@@ -89,6 +89,10 @@ class SequencesRequest(Body):
     texts: Texts | None = None
     """Each is one sequence, which the model's `tokenizer` cuts into symbols. Long ones are read far quicker so."""
 
+    @property
+    def batch(self) -> list[list[str]] | list[str]:
+        return self.sequences or self.texts or []
+
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
         if (self.sequences is None) == (self.texts is None):

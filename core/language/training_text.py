@@ -116,7 +116,7 @@ def _number_tokens(corpus: Corpus, tokenizer: TokenizerName) -> tuple[Stream, St
 
     def number_share(share: tuple[int, int]) -> tuple[list[Stream], Strings]:
         interner, streams = Interner(), []
-        _intern(interner, strings_from(SPECIALS))
+        interner.add(*strings_from(SPECIALS).spans)
         for block in _cut(corpus, offsets, *share):
             texts = block.texts()
             spans = tokenize(texts, tokenizer)
@@ -125,19 +125,15 @@ def _number_tokens(corpus: Corpus, tokenizer: TokenizerName) -> tuple[Stream, St
 
     shares, interner = in_parallel(number_share, blocks(offsets, _BLOCK_BYTES)), Interner()
     for streams, words in shares:
-        numbers = _intern(interner, words)
+        numbers = interner.add(*words.spans)
         for stream in streams:
             _renumber(stream.ids, numbers)
     return joined([stream for streams, _ in shares for stream in streams]), interner.words()
 
 
-def _intern(interner: Interner, words: Strings) -> Int32s:
-    return interner.add(*words.spans)
-
-
 def _distinct(words: Strings) -> tuple[Strings, Int32s]:
     interner = Interner()
-    numbers = _intern(interner, words)
+    numbers = interner.add(*words.spans)
     return interner.words(), numbers
 
 

@@ -40,8 +40,7 @@ class Tagged(NamedTuple):
 
 def flattened(lists: list[list[str]]) -> tuple[Strings, Int64s]:
     """All the items, and the offsets of the lists into them."""
-    items = lists[0] if len(lists) == 1 else reduce(iadd, lists, [])
-    return strings_from(items), offsets_of(list(map(len, lists)))
+    return strings_from(reduce(iadd, lists, [])), offsets_of(list(map(len, lists)))
 
 
 def runs(items: Any, offsets: Int64s) -> list[Any]:

@@ -83,8 +83,12 @@ class MaxentModel(LanguageModel[Int32s]):
     def breakdown(self, state: Int32s, words: Int32s) -> dict[str, Float64s]:
         """What each kind of feature adds to the words' logprobs. They are turned on one by one, so the sum is exact."""
 
+        passage = passage_after(state)
+
         def logprobs(features: int) -> Float64s:
-            return replace(self, network=self.network._replace(features=features)).logprobs_after(state, words)
+            outlook = TreeOutlook(self.network._replace(features=features), self._leaves, passage, self.topic)
+            with np.errstate(divide="ignore"):
+                return np.log(outlook.probabilities(words))
 
         before = logprobs(0)
         changes = {"frequency": before}
